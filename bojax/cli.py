@@ -1,0 +1,31 @@
+"""The `bojax` command. Each subcommand imports what it needs, so that the others start quickly."""
+
+import argparse
+import importlib
+import logging
+import sys
+from collections.abc import Sequence
+
+from bojax.errors import UserError
+
+COMMANDS = {
+    "train": "train a model, or resume its training",
+    "eval": "score a run on its test splits",
+    "segment": "find ownership and masks in a picture or a stereo pair",
+    "data": "build or show a data set",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="bojax", description="Border ownership in JAX.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary, add_help=False)
+    known, rest = parser.parse_known_args(argv)
+    logging.getLogger("absl").setLevel(logging.ERROR)
+    try:
+        importlib.import_module(f"bojax.commands.{known.command}").main(rest)
+    except (UserError, OSError) as error:
+        sys.exit(f"bojax {known.command}: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

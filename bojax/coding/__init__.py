@@ -1,0 +1,1 @@
+"""The channel codes for ownership, contours, categories and disparity."""

@@ -1,0 +1,49 @@
+"""Trains a named config, or resumes its run. With --config, --help lists that config's flags."""
+
+from pathlib import Path
+
+import tyro
+
+from bojax.commands import RUNS, Parser
+from bojax.training.config import Config
+from bojax.training.presets import PRESETS, preset
+
+
+def main(argv: list[str]) -> None:
+    parser = Parser("bojax train", description=__doc__, add_help=False, allow_abbrev=False)
+    parser.add_argument("--config", metavar="NAME", help=f"one of: {', '.join(PRESETS)}")
+    parser.add_argument("--workdir", type=Path, help="the run's folder (default: runs/NAME)")
+    args, overrides = parser.parse_known_args(argv)
+    if {"-h", "--help"} & set(overrides):
+        parser.print_help()
+        if args.config is None:
+            return
+    if args.config is None:
+        parser.error(f"give --config, one of: {', '.join(PRESETS)}")
+    config = _override(preset(args.config), overrides, parser)
+
+    from bojax.training.loop import train
+
+    workdir = args.workdir or RUNS / args.config
+    train(config, workdir)
+    print(f"The trained model is in {workdir}")
+
+
+def _override(config: Config, flags: list[str], parser: Parser) -> Config:
+    try:
+        changed, unknown = tyro.cli(
+            Config,
+            default=config,
+            args=flags,
+            prog=parser.prog,
+            return_unknown_args=True,
+            config=(tyro.conf.AvoidSubcommands,),
+            console_outputs=bool({"-h", "--help"} & set(flags)),
+        )
+    except SystemExit as stop:
+        if not stop.code:
+            raise
+        parser.error(f"a value has the wrong type in: {' '.join(flags)} (see --help)")
+    if unknown:
+        parser.error(f"unknown flag: {' '.join(unknown)} (see --help)")
+    return changed

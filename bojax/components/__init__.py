@@ -1,0 +1,1 @@
+"""Exact connected components, and the parallel tools that they are made of."""

@@ -1,0 +1,125 @@
+"""Loops over lists whose length is known only at run time.
+
+A list lives in a buffer that holds the worst case, and is visited a chunk at a time. Work then
+follows the list's real length, and no capacity can change a result.
+"""
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, TypeVar
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Bool, Int
+
+CHUNK = 2048
+
+State = TypeVar("State")
+
+
+def repeat(
+    step: Callable[[State], tuple[State, Bool[Array, ""]]], state: State, go: Bool[Array, ""]
+) -> State:
+    """While `go`, calls `step`, which returns the next state and whether to go on."""
+    # Under `shard_map` a carry must vary across devices from the start if it does later. This
+    # no-op, which XLA removes, passes that property from `go` to constants in the state.
+    state = jax.tree.map(lambda leaf: jnp.where(go, leaf, leaf), state)
+    return lax.while_loop(lambda carry: carry[1], lambda carry: step(carry[0]), (state, go))[0]
+
+
+def new_list(capacity: int, fill: int = 0, dtype: Any = jnp.int32) -> Array:
+    """Returns a buffer of whole chunks."""
+    return jnp.full(-(-capacity // CHUNK) * CHUNK, fill, dtype)
+
+
+def take(buffer: Array, index: Array) -> Array:
+    """Gathers along the first axis. An index out of range reads the nearest element."""
+    return buffer.at[index].get(mode="clip", wrap_negative_indices=False)
+
+
+def put(buffer: Array, index: Array, where: Array) -> Any:
+    """Returns `buffer.at[index]` with the entries outside `where` out of range, and so dropped."""
+    return buffer.at[jnp.where(where, index, len(buffer))]
+
+
+def settled(values: Iterable[Array]) -> tuple[Array, ...]:
+    """Finishes reading from a buffer. If a read could follow a write, XLA would copy it whole."""
+    return lax.optimization_barrier(tuple(values))
+
+
+class Chunk(NamedTuple):
+    """A stretch of a list. Its tail may lie past the list's end."""
+
+    start: Int[Array, ""]
+    size: int
+    length: Int[Array, ""]
+
+    @property
+    def items(self) -> Int[Array, " chunk"]:
+        return self.start + jnp.arange(self.size, dtype=jnp.int32)
+
+    @property
+    def live(self) -> Bool[Array, " chunk"]:
+        return self.items < self.length
+
+    def read(self, buffer: Array) -> Array:
+        return lax.dynamic_slice_in_dim(buffer, self.start, self.size, allow_negative_indices=False)
+
+    def write(self, buffer: Array, values: Array) -> Array:
+        return lax.dynamic_update_slice_in_dim(
+            buffer, values, self.start, 0, allow_negative_indices=False
+        )
+
+
+def sweep(
+    visit: Callable[[Chunk, State], State], state: State, length: Int[Array, ""], size: int = CHUNK
+) -> State:
+    """Folds `visit` over the chunks of a list, in order. `size` divides `CHUNK`."""
+
+    def step(carry: tuple[Array, State]) -> tuple[tuple[Array, State], Array]:
+        start, state = carry
+        return (start + size, visit(Chunk(start, size, length), state)), start + size < length
+
+    return repeat(step, (jnp.int32(0), state), length > 0)[1]
+
+
+def per_image(kernel: Callable[..., State], batch_rank: int) -> Callable[..., State]:
+    """Maps a kernel over leading axes, and over those of an enclosing `vmap`, image by image.
+
+    Vectorising would make each image wait for the slowest, and copy every buffer at every turn of
+    every loop. A batch that is sharded over explicit mesh axes stays on its devices.
+    """
+
+    def over_images(inner: Callable[..., State], *maps: Any) -> State:
+        spec = jax.typeof(jax.tree.leaves(maps)[0]).sharding
+        if spec.spec and spec.spec[0] is not None:
+            shards = jax.P(spec.spec[0])
+            maps = jax.reshard(maps, jax.NamedSharding(spec.mesh, shards))
+            local = functools.partial(over_images, inner)
+            return jax.shard_map(local, mesh=spec.mesh, in_specs=shards, out_specs=shards)(*maps)
+        return lax.map(lambda image: inner(*image), maps)
+
+    def batchable(inner: Callable[..., State]) -> Callable[..., State]:
+        wrapped = jax.custom_batching.custom_vmap(inner)
+
+        @wrapped.def_vmap
+        def _(size: int, batched: list[Any], *maps: Any) -> tuple[State, Any]:
+            leaves, tree = jax.tree.flatten(maps)
+            flags = jax.tree.leaves(batched)
+
+            def with_shared(*own: Array) -> State:
+                rest = iter(own)
+                whole = [next(rest) if f else leaf for leaf, f in zip(leaves, flags, strict=True)]
+                return wrapped(*tree.unflatten(whole))
+
+            own = [leaf for leaf, flag in zip(leaves, flags, strict=True) if flag]
+            results = over_images(with_shared, *own)
+            return results, jax.tree.map(lambda _: True, results)
+
+        return wrapped
+
+    mapped = batchable(kernel)
+    for _ in range(batch_rank):
+        mapped = jax.vmap(mapped)
+    return lambda *maps: mapped(*lax.stop_gradient(maps))

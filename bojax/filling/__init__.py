@@ -1,0 +1,1 @@
+"""Surface filling-in: from borders to masks in depth order."""

@@ -1,0 +1,106 @@
+"""Turns soft, thick maps into the border code that the rest of the filling-in works on.
+
+The code is one uint16 a pixel. From the low bits up it holds the sides on which the owner may lie
+(in the order of the four channels; none for a border without an owner), the strength, and flags.
+"""
+
+import functools
+
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike, Bool, Float, UInt16
+
+from bojax.coding.channels import as_ownership, as_probability, convert_channels
+from bojax.components.bits import Bits, grow, pack, shrink, unpack
+from bojax.components.thinning import thin
+from bojax.errors import UserError, check_shape
+
+Code = UInt16[Array, "h w"]
+
+LEFT, RIGHT, BELOW, ABOVE = 1, 2, 4, 8
+RED, GREEN = LEFT | BELOW, RIGHT | ABOVE
+FULL = 63  # the greatest strength
+LINE = 1 << 10  # on the centre line of a border
+OUTSIDE = 1 << 11
+
+# Region numbers share a 32-bit word with four other bits.
+MOST_PIXELS = 1 << 28
+
+# A border pixel is at least this strong, and at least this share of its strongest neighbour.
+FAINTEST = 0.2
+RIDGE = 0.75
+
+
+def coded(sides: Array | int, strength: Array | float) -> Array:
+    return (sides | jnp.rint(FULL * strength).astype(jnp.int32) << 4).astype(jnp.uint16)
+
+
+def strength_of(code: Array) -> Array:
+    return (code >> 4 & FULL).astype(jnp.int32)
+
+
+def plane(code: Code, bits: int) -> Bits:
+    return pack(code & bits != 0)
+
+
+def _ridge(strength: Float[Array, "h w"]) -> Bool[Array, "h w"]:
+    padded = jnp.pad(strength, 1)
+    beside = jnp.maximum(padded[1:-1, :-2], padded[1:-1, 2:])
+    peak = jnp.maximum(beside, jnp.maximum(padded[:-2, 1:-1], padded[2:, 1:-1]))
+    return (strength > FAINTEST) & (strength >= RIDGE * peak)
+
+
+def read_borders(
+    ownership: Float[Array, "h w c"],
+    contour: Float[Array, "h w"] | None,
+    valid: Bool[Array, "h w"] | None,
+) -> Code:
+    """Keeps the ridges of the maps, and marks their centre lines."""
+    if valid is not None:
+        ownership = jnp.where(valid[..., None], ownership, 0)
+    if ownership.shape[-1] > 4:
+        ownership = convert_channels(ownership, 4)
+    channels = [ownership[..., c] for c in range(ownership.shape[-1])]
+    strength = functools.reduce(jnp.maximum, channels)
+    names = (RED, GREEN) if len(channels) == 2 else (LEFT, RIGHT, BELOW, ABOVE)
+    sides = sum(
+        jnp.where(c >= RIDGE * strength, n, 0) for c, n in zip(channels, names, strict=True)
+    )
+    code = jnp.where(_ridge(strength), coded(sides, strength), 0)
+    if contour is not None:
+        contour = contour if valid is None else jnp.where(valid, contour, 0)
+        # Where a network doubts the owner but not the border, the contour is the stronger.
+        unowned = _ridge(contour) & (strength < contour / 4)
+        code = jnp.where(code != 0, code, jnp.where(unowned, coded(0, contour), 0))
+        code = jnp.where(code != 0, jnp.maximum(code, coded(code & 15, contour)), 0)
+    return code if valid is None else jnp.where(valid, code, OUTSIDE)
+
+
+def centre_lines(code: Code) -> Code:
+    """Flags the borders' skeleton. Of a band three or more pixels thick only that is kept."""
+    width = code.shape[1]
+    border = plane(code, FULL << 4)
+    lines = thin(border)
+    red, green = plane(code, RED), plane(code, GREEN)
+    thick = grow(shrink(red & ~green) | shrink(green & ~red) | shrink(border & ~red & ~green))
+    return jnp.where(unpack(lines, width), code | LINE, jnp.where(unpack(thick, width), 0, code))
+
+
+def checked_maps(
+    ownership: ArrayLike, contour: ArrayLike | None, cues: ArrayLike | None, valid: ArrayLike | None
+) -> tuple[Array, Array | None, Array | None, Array | None]:
+    """Checks the shapes of a caller's maps, and gives each its one type."""
+    ownership = as_ownership(ownership)
+    grid = ownership.shape[:-1]
+    if grid[-2] * (grid[-1] + 31) > MOST_PIXELS:
+        raise UserError(f"a map can have up to {MOST_PIXELS:,} pixels, got {grid[-2:]}")
+    if contour is not None:
+        contour = as_probability(contour)
+        check_shape("contour", contour.shape, grid)
+    if cues is not None:
+        cues = jnp.asarray(cues).astype(jnp.float32)
+        if cues.shape[:-1] != grid or not cues.shape[-1]:
+            raise UserError(f"cues must have shape {grid} and a feature axis, got {cues.shape}")
+    if valid is not None:
+        valid = jnp.asarray(valid).astype(bool)
+        check_shape("valid", valid.shape, grid)
+    return ownership, contour, cues, valid

@@ -1,0 +1,135 @@
+"""Depth order: peels off the surfaces that occlude nothing that is left, layer by layer."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Int
+
+from bojax.components.forest import Nodes
+from bojax.components.labelling import Regions
+from bojax.components.loops import Chunk, new_list, put, repeat, settled, sweep, take
+from bojax.filling.binding import Cracks
+from bojax.filling.borders import Code
+from bojax.filling.pairs import Pairs, fold_pairs
+
+# One surface occludes another if its lead is this share of their border's strength. A stray owned
+# pixel at the end of a border without an owner is then no occlusion.
+LEAD = 0.2
+
+_BATCH = 512
+
+
+class _Occlusions(NamedTuple):
+    """A list of rows (front, back, evidence). Evidence 0 strikes a row out."""
+
+    rows: Int[Array, "capacity 3"]
+    length: Int[Array, ""]
+
+
+def _list_occlusions(code: Code, regions: Regions, cracks: Cracks, capacity: int) -> _Occlusions:
+    def append(pairs: Pairs, found: _Occlusions) -> _Occlusions:
+        evidence = abs(pairs.lead)
+        clear = pairs.real & (
+            evidence.astype(jnp.float32) > LEAD * pairs.strength.astype(jnp.float32)
+        )
+        front = jnp.where(pairs.lead > 0, pairs.first, pairs.second)
+        rows = jnp.stack([front, pairs.first + pairs.second - front, evidence], -1)
+        through = found.length + jnp.cumsum(clear, dtype=jnp.int32)
+        return _Occlusions(put(found.rows, through - 1, clear).set(rows), through[-1])
+
+    rows = jnp.zeros((len(new_list(capacity)), 3), jnp.int32)
+    return fold_pairs(append, _Occlusions(rows, jnp.int32(0)), code, regions, cracks)
+
+
+def _peel(found: _Occlusions, layer: Nodes, level: Array) -> tuple[Nodes, Array, Array]:
+    """Raises every surface that occludes one at `level` above it, level after level.
+
+    Returns:
+      The layers, the last level, and the number of occlusions left there, which lead into cycles.
+    """
+
+    def rise(carry: tuple[Nodes, Array, Array]) -> tuple[tuple[Nodes, Array, Array], Array]:
+        layer, level, before = carry
+
+        def visit(chunk: Chunk, carry: tuple[Nodes, Array]) -> tuple[Nodes, Array]:
+            front, back, evidence = chunk.read(found.rows).T
+            (behind,) = settled([take(carry[0], back)])
+            pushed = (evidence > 0) & (behind >= level)
+            return put(carry[0], front, pushed).set(level + 1), carry[1] + pushed.sum(
+                dtype=jnp.int32
+            )
+
+        layer, left = sweep(visit, (layer, jnp.int32(0)), found.length, _BATCH)
+        return (layer, level + 1, left), (left > 0) & (left != before)
+
+    return repeat(rise, (layer, level, jnp.int32(0)), found.length > 0)
+
+
+def _break_cycles(found: _Occlusions, layer: Nodes, level: Array, nodes: Array) -> _Occlusions:
+    """Strikes out the weakest occlusion of at least one cycle, and usually of many.
+
+    Each surface at `level` follows one of its occlusions to another at `level`. Every such path
+    ends in a cycle, whose weakest step pointer jumping finds.
+    """
+
+    def ticket(rows: Array) -> Array:
+        """Draws lots among a surface's occlusions, anew at each level. 0 is out of the draw."""
+        front, back, evidence = rows.T
+        lot = (back + front * 0x3779B1 + level * 0x61C88647) * 0x2545F491 & 0x3FFFFFFF
+        return jnp.where((evidence > 0) & (take(layer, back) >= level), lot + 1, 0)
+
+    def draw(chunk: Chunk, lots: Nodes) -> Nodes:
+        rows = chunk.read(found.rows)
+        return lots.at[rows[:, 0]].max(ticket(rows))
+
+    lots = sweep(draw, jnp.zeros_like(layer), found.length, _BATCH)
+
+    def followed(rows: Array) -> Array:
+        return ticket(rows) == jnp.maximum(take(lots, rows[:, 0]), 1)
+
+    # A path's row holds the surface that starts its weakest step, its end, and that step's evidence.
+    def start(chunk: Chunk, paths: Array) -> Array:
+        rows = chunk.read(found.rows)
+        return put(paths, rows[:, 0], followed(rows)).set(rows)
+
+    def double(chunk: Chunk, paths: Array) -> Array:
+        (near,) = settled([chunk.read(paths)])
+        (far,) = settled([take(paths, near[:, 1])])
+        weaker = (far[:, 2] < near[:, 2]) | (far[:, 2] == near[:, 2]) & (far[:, 0] < near[:, 0])
+        return chunk.write(
+            paths, jnp.where(weaker[:, None] | (jnp.arange(3) == 1)[None], far, near)
+        )
+
+    def strike(chunk: Chunk, all_rows: Array) -> Array:
+        (rows,) = settled([chunk.read(all_rows)])
+        weakest = take(paths, take(paths, rows[:, 0])[:, 1])[:, 0]
+        return chunk.write(
+            all_rows, jnp.where((followed(rows) & (weakest == rows[:, 0]))[:, None], 0, rows)
+        )
+
+    paths = sweep(start, jnp.zeros((len(layer), 3), jnp.int32), found.length, _BATCH)
+    paths = lax.fori_loop(
+        0, 32 - lax.clz(nodes), lambda _, p: sweep(double, p, nodes, _BATCH), paths
+    )
+    return _Occlusions(sweep(strike, found.rows, found.length, _BATCH), found.length)
+
+
+def order_regions(code: Code, regions: Regions, cracks: Cracks) -> Nodes:
+    """Returns each region's layer: the length of the longest chain of surfaces behind it."""
+    found = _list_occlusions(code, regions, cracks, 2 * code.size)
+
+    def attempt(
+        carry: tuple[_Occlusions, Nodes, Array],
+    ) -> tuple[tuple[_Occlusions, Nodes, Array], Array]:
+        found, layer, level = carry
+        layer, reached, left = _peel(found, layer, level)
+        # Levels that passed while cycles stood count no surface, so the last attempt starts afresh.
+        carry = lax.cond(
+            left > 0,
+            lambda: (_break_cycles(found, layer, reached, regions.total), layer, reached),
+            lambda: (found, jnp.where(level > 0, 0, layer), 0 * level),
+        )
+        return carry, (left > 0) | (level > 0)
+
+    return repeat(attempt, (found, new_list(code.size), jnp.int32(0)), found.length > 0)[1]

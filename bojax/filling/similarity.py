@@ -1,0 +1,42 @@
+"""Similarity: where a border stops, a step in the cues carries it on."""
+
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Bool, Float
+
+from bojax.components.bits import Bits, grow, pack, unpack
+from bojax.components.grid import shifted
+from bojax.filling.borders import FULL, LINE, OUTSIDE, Code, coded, plane
+from bojax.filling.connection import REACH
+from bojax.filling.endings import open_ends
+
+# A step in the cues counts if it is this many times their mean step between other neighbours.
+CONTRAST = 4.0
+STRENGTH = 0.6
+
+
+def _steps(cues: Float[Array, "f h w"], free: Bool[Array, "h w"], dy: int, dx: int) -> Array:
+    """Returns the free pixels whose cues step up or down towards the free neighbour at (dy, dx)."""
+    step = abs(shifted(cues, dy, dx) - cues)
+    known = (free & shifted(free, dy, dx, False))[None] & jnp.isfinite(step)
+    step = jnp.where(known, step, 0)
+    usual = step.sum((1, 2)) / jnp.maximum(known.sum((1, 2), dtype=jnp.float32), 1)
+    # Each feature is measured by its own scale, and a constant one has no say.
+    weight = jnp.where(usual > 0, 1 / usual, 0) / jnp.maximum((usual > 0).sum(dtype=jnp.float32), 1)
+    contrast = (step * weight[:, None, None]).sum(0)
+    peak = (contrast >= shifted(contrast, dy, dx, 0)) & (contrast >= shifted(contrast, -dy, -dx, 0))
+    return peak & (contrast > CONTRAST)
+
+
+def follow_cues(code: Code, cues: Float[Array, "h w f"], inside: Bits) -> Code:
+    """Adds borders without an owner along the steps in `cues` that lead on from open ends."""
+    free = code & (OUTSIDE | FULL << 4) == 0
+    features = jnp.moveaxis(cues, -1, 0)
+    steps = pack(_steps(features, free, 0, 1) | _steps(features, free, 1, 0))
+    lines = plane(code, LINE)
+    # A step that runs beside a border only repeats it.
+    apart = steps & ~grow(lines)
+    start = apart & grow(grow(grow(open_ends(lines, inside))))
+    followed = lax.fori_loop(0, REACH, lambda _, reached: grow(reached) & apart, start)
+    added = unpack(grow(followed) & steps, code.shape[1])
+    return jnp.where(added, coded(0, STRENGTH), code & ~jnp.uint16(LINE))

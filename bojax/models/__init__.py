@@ -1,0 +1,1 @@
+"""TcNet, its input stages, the two-stage wiring and weight files."""

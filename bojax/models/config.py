@@ -1,0 +1,64 @@
+"""What fixes a model's networks."""
+
+import dataclasses
+from typing import Any, Literal
+
+from bojax.coding.channels import check_channels
+from bojax.errors import UserError
+
+# The first-stage networks of each wiring in Figs. 6 and 7, and the disparities that each predicts.
+FIRST_STAGES: dict[str, dict[str, tuple[str, ...]]] = {
+    "direct": {},
+    "near": {"near": ("near",)},
+    "far": {"far": ("far",)},
+    "joint": {"near_far": ("near", "far")},
+    "separate": {"near": ("near",), "far": ("far",)},
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class ModelConfig:
+    """TcNet01 sees one view and TcNet02 both. Their CM forms also take a first stage's output."""
+
+    views: Literal["left", "right", "both"] = "left"
+    """Which images the networks see."""
+    colours: Literal[1, 3] = 1
+    """Grey or colour input."""
+    matching: bool = False
+    """Whether the two views are matched before the encoder, or stacked as in the paper."""
+    shifts: tuple[int, int] = (-15, 16)
+    """The least and the greatest disparity that matching tries."""
+    via: Literal["direct", "near", "far", "joint", "separate"] = "direct"
+    """The disparities that a first stage predicts. The last two give both, by 1 or 2 networks."""
+    layers: int = 0
+    """The number of further input channels, such as optic flow."""
+    widths: tuple[int, ...] = (32, 48, 64, 96)
+    """The encoder's channels at 1/2, 1/4, ... of the image's resolution."""
+    channels: int = 2
+    """The number of ownership channels."""
+    categories: tuple[str, ...] = ()
+    """The names of the categories, each of which gets a branch."""
+    near_unit: float = 4.0
+    """The Near disparity that the networks see as 1, so that it does not outweigh Far."""
+
+    def __post_init__(self) -> None:
+        check_channels(self.channels)
+        if self.matching and self.views != "both":
+            raise UserError(f"matching needs both views, got views={self.views!r}")
+        if self.shifts[0] >= self.shifts[1]:
+            raise UserError(f"shifts must be the least and the greatest, got {self.shifts}")
+        if min(self.widths, default=0) < 1:
+            raise UserError(f"widths must be positive, got {self.widths}")
+
+    @property
+    def networks(self) -> tuple[str, ...]:
+        """The networks' names, in the order in which they run and are trained."""
+        return (*FIRST_STAGES[self.via], "borders")
+
+    def unit(self, disparity: str) -> float:
+        return self.near_unit if disparity == "near" else 1.0
+
+
+def with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    """Restores the tuples of a flat dataclass that went through JSON."""
+    return {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}

@@ -1,0 +1,1 @@
+"""Configs, input, losses, the step, the loop and checkpoints."""

@@ -1,0 +1,8 @@
+"""Runs `bojax train` from a checkout."""
+
+import sys
+
+from bojax.cli import main
+
+if __name__ == "__main__":
+    main(["train", *sys.argv[1:]])
