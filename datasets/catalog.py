@@ -5,10 +5,20 @@ from collections.abc import Sequence
 import tensorflow_datasets as tfds
 
 from bojax.datasets.builder import Builder, Recipe
+from bojax.datasets.ehrenstein import Ehrenstein
 from bojax.datasets.example import Example
+from bojax.datasets.face_vase import FaceVase
+from bojax.datasets.illusions import Illusions
+from bojax.datasets.kanizsa import Kanizsa
+from bojax.datasets.motion import Motion
 from bojax.datasets.rds import Rds
+from bojax.datasets.rubin import Rubin
+from bojax.datasets.shading import Shading
 
-BUILDERS: dict[str, type[Builder]] = {builder.name: builder for builder in (Rds,)}
+BUILDERS: dict[str, type[Builder]] = {
+    builder.name: builder
+    for builder in (Rds, Kanizsa, Ehrenstein, Shading, Rubin, FaceVase, Motion, Illusions)
+}
 
 
 def name_of(recipe: Recipe) -> str:

@@ -3,15 +3,20 @@
 Bit `i` of word `j` is column `32 j + i`. A pixel's *position* is its index among all the bits.
 """
 
+import functools
+import operator
 from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Int, UInt32
 
-from bojax.components.loops import take
+from bojax.components.loops import running_sum, settled, take
 
 Bits = UInt32[Array, "h words"]
+
+# The eight neighbours (dy, dx), anticlockwise from the right.
+RING = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))
 
 
 def pack(mask: Bool[Array, "h w"]) -> Bits:
@@ -36,18 +41,14 @@ def unpack(bits: Bits, width: int) -> Bool[Array, "h w"]:
 
 
 def neighbour(bits: Bits, dy: int, dx: int) -> Bits:
-    """Returns, at each pixel, the bit at offset (dy, dx), and 0 outside. `abs(dx)` is under 32."""
-
-    def moved(words: int) -> Bits:
-        return lax.pad(bits, jnp.uint32(0), ((-dy, dy, 0), (-words, words, 0)))
-
-    if abs(dy) >= len(bits):
-        return jnp.zeros_like(bits)
-    if dx > 0:
-        return moved(0) >> dx | moved(1) << 32 - dx
-    if dx < 0:
-        return moved(0) << -dx | moved(-1) >> 32 + dx
-    return moved(0)
+    """Returns, at each pixel, the bit of one of its eight neighbours, and 0 outside."""
+    height, words = bits.shape
+    # One stored copy with a margin serves all neighbours. Fused, it would be compiled for each.
+    (padded,) = settled([lax.pad(bits, jnp.uint32(0), ((1, 1, 0), (1, 1, 0)))])
+    here, beside = (padded[1 + dy :, 1 + step :][:height, :words] for step in (0, dx))
+    if dx == 0:
+        return here
+    return here >> 1 | beside << 31 if dx > 0 else here << 1 | beside >> 31
 
 
 def _ones(words: Array) -> Array:
@@ -98,17 +99,15 @@ class Marks(NamedTuple):
 
 def marks(bits: Bits) -> Marks:
     ones = _ones(bits.ravel())
-    through = jnp.cumsum(ones, dtype=jnp.int32)
+    through = running_sum(ones)
     return Marks(bits, through - ones, through[-1])
 
 
 def grow(bits: Bits) -> Bits:
     """Dilates by one pixel, diagonals included."""
-    wide = bits | neighbour(bits, 0, -1) | neighbour(bits, 0, 1)
-    return wide | neighbour(wide, -1, 0) | neighbour(wide, 1, 0)
+    return functools.reduce(operator.or_, (neighbour(bits, *step) for step in RING), bits)
 
 
 def shrink(bits: Bits) -> Bits:
     """Erodes by one pixel, diagonals included."""
-    narrow = bits & neighbour(bits, 0, -1) & neighbour(bits, 0, 1)
-    return narrow & neighbour(narrow, -1, 0) & neighbour(narrow, 1, 0)
+    return functools.reduce(operator.and_, (neighbour(bits, *step) for step in RING), bits)

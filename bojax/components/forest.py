@@ -9,7 +9,17 @@ from collections.abc import Callable
 import jax.numpy as jnp
 from jaxtyping import Array, Int
 
-from bojax.components.loops import Chunk, new_list, put, repeat, settled, sweep, take
+from bojax.components.loops import (
+    Chunk,
+    new_list,
+    put,
+    repeat,
+    running_sum,
+    settled,
+    sweep,
+    take,
+    tally,
+)
 
 Nodes = Int[Array, " capacity"]
 
@@ -21,7 +31,7 @@ def flatten(parent: Nodes, nodes: Int[Array, ""]) -> Nodes:
         def jump(carry: tuple[Nodes, Array]) -> tuple[tuple[Nodes, Array], Array]:
             parent = chunk.write(*carry)
             higher = take(parent, carry[1])
-            return (parent, higher), jnp.any(higher != carry[1])
+            return (parent, higher), tally(higher != carry[1]) > 0
 
         return repeat(jump, (parent, chunk.read(parent)), nodes > 0)[0]
 
@@ -44,7 +54,7 @@ def join(
             # An earlier chunk may have hooked the larger already. Overwriting that splits its
             # tree, but only along a link that the next round sees again.
             parent = put(parent, jnp.maximum(a, b), apart).min(jnp.minimum(a, b))
-            return parent, changed | apart.any()
+            return parent, changed | (tally(apart) > 0)
 
         parent, changed = sweep(hook, (parent, jnp.bool_(False)), links)
         return flatten(parent, jnp.where(changed, nodes, 0)), changed
@@ -58,7 +68,7 @@ def number_trees(parent: Nodes, nodes: Int[Array, ""]) -> tuple[Nodes, Int[Array
     def visit(chunk: Chunk, carry: tuple[Nodes, Array]) -> tuple[Nodes, Array]:
         table, count = carry
         (root,) = settled([chunk.read(table)])
-        fresh = count + jnp.cumsum(chunk.live & (root == chunk.items), dtype=jnp.int32)
+        fresh = count + running_sum(chunk.live & (root == chunk.items))
         table = chunk.write(table, fresh - 1)
         return chunk.write(table, take(table, root)), fresh[-1]
 

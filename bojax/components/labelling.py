@@ -1,39 +1,29 @@
 """Connected components over horizontal runs of pixels."""
 
 import functools
-from typing import NamedTuple
+import math
 
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Int
 
-from bojax.components.bits import Bits, Marks, marks, neighbour, pack
+from bojax.components.bits import Bits, marks, neighbour, pack
 from bojax.components.forest import Nodes, join, number_trees
 from bojax.components.loops import Chunk, new_list, per_image, sweep, take
 from bojax.errors import UserError, check_map
 
 
-class Regions(NamedTuple):
-    """Runs of pixels and the region of each. Regions are numbered from 0 in raster order."""
+def connect_runs(
+    starts: Bits, links: Bits, shape: tuple[int, ...], capacity: int
+) -> tuple[Array, Array]:
+    """Returns each pixel's region, from 0 in raster order, and the number of regions.
 
-    runs: Marks
-    of_run: Nodes
-    total: Int[Array, ""]
-
-    def at(self, position: Int[Array, "*n"]) -> Int[Array, "*n"]:
-        return take(self.of_run, self.runs.rank(position))
-
-    def paint(self, width: int) -> Int[Array, "h w"]:
-        """Returns each pixel's region. A pixel outside all runs gets that of the run before it."""
-        return take(self.of_run, self.runs.ranks(width))
-
-
-def connect_runs(starts: Bits, links: Bits, capacity: int) -> Regions:
-    """Groups runs into regions.
+    A pixel outside all runs gets the region of the run before it.
 
     Args:
       starts: The first pixel of each run.
       links: Where the latest run to start in this row joins the latest one in the row above.
+      shape: The map's height and width.
       capacity: The most runs or links that a map of this size can have.
     """
     runs, joints = marks(starts), marks(links)
@@ -45,14 +35,17 @@ def connect_runs(starts: Bits, links: Bits, capacity: int) -> Regions:
 
     upper, lower = sweep(find_ends, (new_list(capacity), new_list(capacity)), joints.length)
     parent = join(capacity, runs.length, lambda c: (c.read(upper), c.read(lower)), joints.length)
-    return Regions(runs, *number_trees(parent, runs.length))
+    region_of_run, count = number_trees(parent, runs.length)
+    return take(region_of_run, runs.ranks(shape[1])), count
 
 
-def connect_pixels(pixels: Bits, to_left: Bits, to_above: Bits, capacity: int) -> Regions:
+def connect_pixels(
+    pixels: Bits, to_left: Bits, to_above: Bits, shape: tuple[int, ...]
+) -> tuple[Array, Array]:
     """Groups `pixels`, given which of them are bound to their left and to their upper neighbour."""
     starts = pixels & ~to_left
     same_pair = neighbour(to_above, 0, -1) & to_left & neighbour(to_left, -1, 0)
-    return connect_runs(starts, to_above & ~same_pair, capacity)
+    return connect_runs(starts, to_above & ~same_pair, shape, math.prod(shape))
 
 
 def _label(mask: Array, connectivity: int) -> tuple[Array, Array]:
@@ -62,8 +55,8 @@ def _label(mask: Array, connectivity: int) -> tuple[Array, Array]:
     # Two runs that touch do so where the later one starts.
     links = starts & neighbour(reach, -1, 0) | neighbour(starts, -1, 0) & reach
     most = len(mask) * ((mask.shape[1] + 1) // 2) * (connectivity // 4)
-    regions = connect_runs(starts, links, most)
-    return jnp.where(mask, regions.paint(mask.shape[1]) + 1, 0), regions.total
+    region, count = connect_runs(starts, links, mask.shape, most)
+    return jnp.where(mask, region + 1, 0), count
 
 
 @functools.partial(jax.jit, static_argnames="connectivity")
@@ -98,7 +91,6 @@ def split_labels(labels: Int[Array, "*batch h w"]) -> Int[Array, "*batch h w"]:
         to_left = jnp.pad(labels[:, 1:] == labels[:, :-1], ((0, 0), (1, 0)))
         to_above = jnp.pad(labels[1:] == labels[:-1], ((1, 0), (0, 0)))
         pixels = pack(jnp.ones(labels.shape, bool))
-        regions = connect_pixels(pixels, pack(to_left), pack(to_above), labels.size)
-        return regions.paint(labels.shape[1]) + 1
+        return connect_pixels(pixels, pack(to_left), pack(to_above), labels.shape)[0] + 1
 
     return per_image(split, labels.ndim - 2)(labels)

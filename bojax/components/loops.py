@@ -48,6 +48,26 @@ def settled(values: Iterable[Array]) -> tuple[Array, ...]:
     return lax.optimization_barrier(tuple(values))
 
 
+def running_sum(values: Array) -> Int[Array, " n"]:
+    """Returns `cumsum`, by a loop that compiles to a third as many kernels."""
+    size = len(values)
+
+    def widen(level: Array, sums: Array) -> Array:
+        (padded,) = settled([jnp.pad(sums, (size, 0))])
+        starts = (jnp.maximum(size - (k << 2 * level), 0) for k in range(4))
+        return sum(
+            lax.dynamic_slice_in_dim(padded, s, size, allow_negative_indices=False) for s in starts
+        )
+
+    levels = jnp.int32(((size - 1).bit_length() + 1) // 2)
+    return lax.fori_loop(jnp.int32(0), levels, widen, values.astype(jnp.int32))
+
+
+def tally(flags: Bool[Array, " chunk"]) -> Int[Array, ""]:
+    """Counts the flags of a chunk. With no axis over 32, XLA sums them in one kernel."""
+    return flags.reshape(-1, 8, 32).sum(dtype=jnp.int32)
+
+
 class Chunk(NamedTuple):
     """A stretch of a list. Its tail may lie past the list's end."""
 

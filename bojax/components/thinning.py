@@ -3,11 +3,8 @@
 import jax.numpy as jnp
 from jaxtyping import Array
 
-from bojax.components.bits import Bits, neighbour
+from bojax.components.bits import RING, Bits, neighbour
 from bojax.components.loops import repeat
-
-# The eight neighbours (dy, dx), anticlockwise from the right.
-RING = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))
 
 
 def at_least(*terms: Bits) -> list[Bits]:

@@ -6,27 +6,33 @@ A border pixel binds to one neighbour only, so however wrong it is, nothing leak
 from typing import NamedTuple
 
 import jax.numpy as jnp
+from jaxtyping import Array, Int, UInt32
 
 from bojax.coding.channels import SIDES
 from bojax.components.bits import Bits, grow, neighbour
-from bojax.components.labelling import Regions, connect_pixels
+from bojax.components.labelling import connect_pixels
+from bojax.components.loops import settled
 from bojax.filling.borders import FULL, Code, plane
 
 
-class Cracks(NamedTuple):
-    """The pixel sides that may part two regions: all left sides, then all upper sides below them.
+class Binding(NamedTuple):
+    """The regions that the pixels bind into, and what parts them.
 
     Attributes:
-      bits: The sides across which nothing is bound.
-      ours: Those where this pixel owns the border.
-      theirs: Those where the neighbour does.
-      mouths: Those that lie across a thin surface, and so are no border.
+      code: The borders.
+      region: Each pixel's region, from 0 in raster order.
+      total: The number of regions.
+      cracks: The pixel sides across which nothing is bound: left sides, and below them upper ones.
+      sideways: The border pixels whose owner lies to the left or right, not below or above.
+      thin: The border pixels of surfaces that are one or two pixels thick.
     """
 
-    bits: Bits
-    ours: Bits
-    theirs: Bits
-    mouths: Bits
+    code: Code
+    region: Int[Array, "h w"]
+    total: Int[Array, ""]
+    cracks: UInt32[Array, "2*h words"]
+    sideways: Bits
+    thin: Bits
 
 
 def _runs_upright(border: Bits) -> Bits:
@@ -45,7 +51,7 @@ def _runs_upright(border: Bits) -> Bits:
     return verdict
 
 
-def bind_pixels(code: Code, inside: Bits) -> tuple[Regions, Cracks]:
+def bind_pixels(code: Code, inside: Bits) -> Binding:
     border = plane(code, FULL << 4)
     free = inside & ~border
     left, right, below, above = (plane(code, 1 << side) for side in range(4))
@@ -73,19 +79,8 @@ def bind_pixels(code: Code, inside: Bits) -> tuple[Regions, Cracks]:
     to_above = free & neighbour(free, -1, 0) | thin & neighbour(thin, -1, 0)
     to_above |= above & ~thin | neighbour(below & ~thin, -1, 0) | unowned & ~beside_free
 
-    def cracks(dy: int, dx: int, bound: Bits, away: Bits, towards: Bits, across: Bits) -> Cracks:
-        def beyond(bits: Bits) -> Bits:
-            return neighbour(bits, dy, dx)
-
-        return Cracks(
-            bits=inside & beyond(inside) & ~bound,
-            ours=owned & (away | ~beyond(border)),
-            theirs=beyond(owned) & (beyond(towards) | ~border),
-            mouths=across & beyond(free) | free & beyond(across),
-        )
-
-    sides = cracks(0, -1, to_left, right, left, flat), cracks(-1, 0, to_above, below, above, narrow)
-    to_left &= inside & neighbour(inside, 0, -1)
-    to_above &= inside & neighbour(inside, -1, 0)
-    regions = connect_pixels(inside, to_left, to_above, code.size)
-    return regions, Cracks(*map(jnp.concatenate, zip(*sides, strict=True)))
+    has_left, has_above = inside & neighbour(inside, 0, -1), inside & neighbour(inside, -1, 0)
+    to_left, to_above = settled([to_left & has_left, to_above & has_above])
+    region, total = connect_pixels(inside, to_left, to_above, code.shape)
+    cracks = jnp.concatenate([has_left & ~to_left, has_above & ~to_above])
+    return Binding(code, region, total, cracks, sideways, thin)

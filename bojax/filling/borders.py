@@ -11,6 +11,7 @@ from jaxtyping import Array, ArrayLike, Bool, Float, UInt16
 
 from bojax.coding.channels import as_ownership, as_probability, convert_channels
 from bojax.components.bits import Bits, grow, pack, shrink, unpack
+from bojax.components.loops import settled
 from bojax.components.thinning import thin
 from bojax.errors import UserError, check_shape
 
@@ -22,16 +23,18 @@ FULL = 63  # the greatest strength
 LINE = 1 << 10  # on the centre line of a border
 OUTSIDE = 1 << 11
 
-# Region numbers share a 32-bit word with four other bits.
-MOST_PIXELS = 1 << 28
+# The strength along one border, at up to FULL for each pixel, has to fit into an int32.
+MOST_PIXELS = 1 << 25
 
 # A border pixel is at least this strong, and at least this share of its strongest neighbour.
-FAINTEST = 0.2
+FAINTEST = 0.3
 RIDGE = 0.75
+# A second channel counts as set if it has this share of the first.
+BOTH = 0.8
 
 
 def coded(sides: Array | int, strength: Array | float) -> Array:
-    return (sides | jnp.rint(FULL * strength).astype(jnp.int32) << 4).astype(jnp.uint16)
+    return (sides | jnp.asarray(FULL * strength + 0.5).astype(jnp.int32) << 4).astype(jnp.uint16)
 
 
 def strength_of(code: Array) -> Array:
@@ -42,11 +45,12 @@ def plane(code: Code, bits: int) -> Bits:
     return pack(code & bits != 0)
 
 
-def _ridge(strength: Float[Array, "h w"]) -> Bool[Array, "h w"]:
-    padded = jnp.pad(strength, 1)
+def _ridge(code: Code) -> Code:
+    (padded,) = settled([jnp.pad(code, 1)])
     beside = jnp.maximum(padded[1:-1, :-2], padded[1:-1, 2:])
     peak = jnp.maximum(beside, jnp.maximum(padded[:-2, 1:-1], padded[2:, 1:-1]))
-    return (strength > FAINTEST) & (strength >= RIDGE * peak)
+    own, peak = (strength_of(c).astype(jnp.float32) for c in (padded[1:-1, 1:-1], peak))
+    return jnp.where(own >= jnp.maximum(FAINTEST * FULL, RIDGE * peak), padded[1:-1, 1:-1], 0)
 
 
 def read_borders(
@@ -54,25 +58,20 @@ def read_borders(
     contour: Float[Array, "h w"] | None,
     valid: Bool[Array, "h w"] | None,
 ) -> Code:
-    """Keeps the ridges of the maps, and marks their centre lines."""
-    if valid is not None:
-        ownership = jnp.where(valid[..., None], ownership, 0)
+    """Keeps the ridges of the maps."""
     if ownership.shape[-1] > 4:
         ownership = convert_channels(ownership, 4)
     channels = [ownership[..., c] for c in range(ownership.shape[-1])]
     strength = functools.reduce(jnp.maximum, channels)
+    # A network may be surer of a border than of its owner. Well under half sure, it names none.
+    either = strength if contour is None else jnp.maximum(strength, contour)
+    least = jnp.maximum(BOTH * strength, either / 4)
     names = (RED, GREEN) if len(channels) == 2 else (LEFT, RIGHT, BELOW, ABOVE)
-    sides = sum(
-        jnp.where(c >= RIDGE * strength, n, 0) for c, n in zip(channels, names, strict=True)
-    )
-    code = jnp.where(_ridge(strength), coded(sides, strength), 0)
-    if contour is not None:
-        contour = contour if valid is None else jnp.where(valid, contour, 0)
-        # Where a network doubts the owner but not the border, the contour is the stronger.
-        unowned = _ridge(contour) & (strength < contour / 4)
-        code = jnp.where(code != 0, code, jnp.where(unowned, coded(0, contour), 0))
-        code = jnp.where(code != 0, jnp.maximum(code, coded(code & 15, contour)), 0)
-    return code if valid is None else jnp.where(valid, code, OUTSIDE)
+    sides = sum(jnp.where(c >= least, name, 0) for c, name in zip(channels, names, strict=True))
+    (code,) = settled([coded(sides, either)])
+    if valid is None:
+        return _ridge(code)
+    return jnp.where(valid, _ridge(jnp.where(valid, code, 0)), OUTSIDE)
 
 
 def centre_lines(code: Code) -> Code:
@@ -80,8 +79,9 @@ def centre_lines(code: Code) -> Code:
     width = code.shape[1]
     border = plane(code, FULL << 4)
     lines = thin(border)
+    # Opposite owners side by side are thin surfaces, not a thick border.
     red, green = plane(code, RED), plane(code, GREEN)
-    thick = grow(shrink(red & ~green) | shrink(green & ~red) | shrink(border & ~red & ~green))
+    thick = grow(shrink(border) & ~(grow(red) & grow(green)))
     return jnp.where(unpack(lines, width), code | LINE, jnp.where(unpack(thick, width), 0, code))
 
 
@@ -91,7 +91,7 @@ def checked_maps(
     """Checks the shapes of a caller's maps, and gives each its one type."""
     ownership = as_ownership(ownership)
     grid = ownership.shape[:-1]
-    if grid[-2] * (grid[-1] + 31) > MOST_PIXELS:
+    if grid[-2] * max(grid[-1], 32) > MOST_PIXELS:
         raise UserError(f"a map can have up to {MOST_PIXELS:,} pixels, got {grid[-2:]}")
     if contour is not None:
         contour = as_probability(contour)

@@ -14,10 +14,9 @@ from jax import lax
 from jaxtyping import Array, Float, Int
 
 from bojax.coding.channels import SIDES, channel_of
-from bojax.components.bits import Bits, Marks, marks
+from bojax.components.bits import RING, Bits, Marks, marks
 from bojax.components.loops import Chunk, new_list, put, repeat, sweep, take
-from bojax.components.thinning import RING
-from bojax.filling.borders import FULL, LINE, OUTSIDE, Code, coded, plane, strength_of
+from bojax.filling.borders import LINE, OUTSIDE, Code, coded, plane
 from bojax.filling.endings import open_ends
 
 REACH = 31  # the longest bridge along either axis, in pixels
@@ -28,14 +27,18 @@ ROUNDS = 3  # ends only pair up in all but the last
 # A bridge costs its length, times a factor that grows by these for each fault.
 PAIR_TURN = 1.0  # each end's 1 - cos(turn)
 SAME_HAND = 0.8
-RAY_TURN = 1.0
-RAY_COST = 3.0  # running on to a contour, against joining an end
-PAIR_OFFSET = 0.0
-RAY_OFFSET = 1.0
+RAY_TURN = 2.4
+RAY_COST = 4.0  # running on to a contour, against joining an end
+PAIR_OFFSET = 7.0
+RAY_OFFSET = 1.35
 MOST_COST = 90.0
 # A bridge's strength falls from this with its cost.
-BRIDGE_STRENGTH = 0.5
-BRIDGE_FADE = 30.0
+BRIDGE_STRENGTH = 0.08
+
+POINTED = 1.0
+STUB_HAND = 0.3
+STUB_GAP = 50.0
+STUB = 3.0
 
 _BATCH, _CANDIDATES = 256, 4
 _NONE = np.iinfo(np.int32).max
@@ -159,8 +162,7 @@ def _draw(code: Code, y: Array, x: Array, offer: Array, trace: Array, wanted: Ar
     dy, dx = _offset(offer)
     hand = (trace & 7).astype(jnp.int32) - 3
     side = jnp.where(hand == 0, 0, 1 << channel_of(hand * dx, -hand * dy, 4))
-    strength = BRIDGE_STRENGTH / (1 + (offer >> 16).astype(jnp.float32) / BRIDGE_FADE)
-    value = coded(side, jnp.maximum(strength, 1 / FULL)) | LINE
+    value = coded(side, BRIDGE_STRENGTH) | LINE
     steps, length = jnp.arange(1, REACH, dtype=jnp.int32)[:, None], jnp.maximum(abs(dy), abs(dx))
     share = steps.astype(jnp.float32) / jnp.maximum(length, 1).astype(jnp.float32)[None]
     at_y, at_x = (
@@ -199,9 +201,35 @@ def connect_contours(code: Code, inside: Bits) -> Code:
             back_y, back_x = _offset(take(offers, other))
             mutual = take(points, other) == (y + dy) * width + x + dx
             mutual &= (back_y == -dy) & (back_x == -dx)
-            wanted = jnp.where(mutual, dy * width + dx > 0, rounds_left == 1)
+            trace = chunk.read(traces)
+            wanted = chunk.live & (offer != _NONE) & (mutual | (rounds_left == 1))
+            # One end of a pair draws the bridge. Where the two meet in a point, a third contour
+            # may be missing, so the other draws a stub on from there: an end for the next round.
+            (our_y, our_x, our_hand), (their_y, their_x, their_hand) = map(
+                _unpack_trace, (trace, take(traces, other))
+            )
+            on_y, on_x = our_y + their_y, our_x + their_x
+            second = mutual & (dy * width + dx < 0)
+            pointed = (jnp.hypot(on_y, on_x) + STUB_HAND * our_hand * their_hand > POINTED) & (
+                dy * dy + dx * dx < STUB_GAP
+            )
+            scale = STUB / jnp.maximum(jnp.maximum(abs(on_y), abs(on_x)), 1e-3)
+            stub = _offer(
+                0 * scale,
+                *(jnp.rint(v * scale).astype(jnp.int32) for v in (on_y, on_x)),
+                second,
+            )
+            y, x = (
+                jnp.where(second, y + lax.div(dy, 2), y),
+                jnp.where(second, x + lax.div(dx, 2), x),
+            )
             return _draw(
-                code, y, x, offer, chunk.read(traces), wanted & chunk.live & (offer != _NONE)
+                code,
+                y,
+                x,
+                jnp.where(second, stub, offer),
+                jnp.where(second, 3, trace),
+                wanted & (~second | pointed & (rounds_left > 1)),
             )
 
         count = ends.marks.length

@@ -7,10 +7,10 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, ArrayLike, Bool
 
-from bojax.components.bits import Bits, grow, neighbour, shrink, unpack
+from bojax.components.bits import RING, Bits, grow, neighbour, shrink, unpack
 from bojax.components.grid import shifted
 from bojax.components.loops import per_image
-from bojax.components.thinning import RING, at_least
+from bojax.components.thinning import at_least
 from bojax.filling.borders import LINE, OUTSIDE, centre_lines, checked_maps, plane, read_borders
 
 # How far smoothing along a contour must move a point, in pixels, for it to be a corner.

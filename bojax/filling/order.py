@@ -7,42 +7,49 @@ from jax import lax
 from jaxtyping import Array, Int
 
 from bojax.components.forest import Nodes
-from bojax.components.labelling import Regions
-from bojax.components.loops import Chunk, new_list, put, repeat, settled, sweep, take
-from bojax.filling.binding import Cracks
-from bojax.filling.borders import Code
-from bojax.filling.pairs import Pairs, fold_pairs
+from bojax.components.loops import (
+    Chunk,
+    new_list,
+    put,
+    repeat,
+    running_sum,
+    settled,
+    sweep,
+    take,
+    tally,
+)
+from bojax.filling.pairs import Pairs
 
-# One surface occludes another if its lead is this share of their border's strength. A stray owned
+# One surface occludes another if its lead is over 1 / LEAD of their border's strength. A stray owned
 # pixel at the end of a border without an owner is then no occlusion.
-LEAD = 0.2
+LEAD = 5
 
 _BATCH = 512
 
 
-class _Occlusions(NamedTuple):
+class Occlusions(NamedTuple):
     """A list of rows (front, back, evidence). Evidence 0 strikes a row out."""
 
     rows: Int[Array, "capacity 3"]
     length: Int[Array, ""]
 
+    def read(self, chunk: Chunk) -> Int[Array, "chunk 3"]:
+        return jnp.where(chunk.live[:, None], chunk.read(self.rows), 0)
 
-def _list_occlusions(code: Code, regions: Regions, cracks: Cracks, capacity: int) -> _Occlusions:
-    def append(pairs: Pairs, found: _Occlusions) -> _Occlusions:
+    def extended(self, pairs: Pairs) -> "Occlusions":
         evidence = abs(pairs.lead)
-        clear = pairs.real & (
-            evidence.astype(jnp.float32) > LEAD * pairs.strength.astype(jnp.float32)
-        )
+        clear = pairs.real & (evidence > lax.div(pairs.strength, LEAD))
         front = jnp.where(pairs.lead > 0, pairs.first, pairs.second)
         rows = jnp.stack([front, pairs.first + pairs.second - front, evidence], -1)
-        through = found.length + jnp.cumsum(clear, dtype=jnp.int32)
-        return _Occlusions(put(found.rows, through - 1, clear).set(rows), through[-1])
-
-    rows = jnp.zeros((len(new_list(capacity)), 3), jnp.int32)
-    return fold_pairs(append, _Occlusions(rows, jnp.int32(0)), code, regions, cracks)
+        through = self.length + running_sum(clear)
+        return Occlusions(put(self.rows, through - 1, clear).set(rows), through[-1])
 
 
-def _peel(found: _Occlusions, layer: Nodes, level: Array) -> tuple[Nodes, Array, Array]:
+def no_occlusions(pixels: int) -> Occlusions:
+    return Occlusions(jnp.zeros((len(new_list(2 * pixels)), 3), jnp.int32), jnp.int32(0))
+
+
+def _peel(found: Occlusions, layer: Nodes, level: Array) -> tuple[Nodes, Array, Array]:
     """Raises every surface that occludes one at `level` above it, level after level.
 
     Returns:
@@ -53,12 +60,10 @@ def _peel(found: _Occlusions, layer: Nodes, level: Array) -> tuple[Nodes, Array,
         layer, level, before = carry
 
         def visit(chunk: Chunk, carry: tuple[Nodes, Array]) -> tuple[Nodes, Array]:
-            front, back, evidence = chunk.read(found.rows).T
+            front, back, evidence = found.read(chunk).T
             (behind,) = settled([take(carry[0], back)])
             pushed = (evidence > 0) & (behind >= level)
-            return put(carry[0], front, pushed).set(level + 1), carry[1] + pushed.sum(
-                dtype=jnp.int32
-            )
+            return put(carry[0], front, pushed).set(level + 1), carry[1] + tally(pushed)
 
         layer, left = sweep(visit, (layer, jnp.int32(0)), found.length, _BATCH)
         return (layer, level + 1, left), (left > 0) & (left != before)
@@ -66,7 +71,7 @@ def _peel(found: _Occlusions, layer: Nodes, level: Array) -> tuple[Nodes, Array,
     return repeat(rise, (layer, level, jnp.int32(0)), found.length > 0)
 
 
-def _break_cycles(found: _Occlusions, layer: Nodes, level: Array, nodes: Array) -> _Occlusions:
+def _break_cycles(found: Occlusions, layer: Nodes, level: Array, nodes: Array) -> Occlusions:
     """Strikes out the weakest occlusion of at least one cycle, and usually of many.
 
     Each surface at `level` follows one of its occlusions to another at `level`. Every such path
@@ -80,7 +85,7 @@ def _break_cycles(found: _Occlusions, layer: Nodes, level: Array, nodes: Array) 
         return jnp.where((evidence > 0) & (take(layer, back) >= level), lot + 1, 0)
 
     def draw(chunk: Chunk, lots: Nodes) -> Nodes:
-        rows = chunk.read(found.rows)
+        rows = found.read(chunk)
         return lots.at[rows[:, 0]].max(ticket(rows))
 
     lots = sweep(draw, jnp.zeros_like(layer), found.length, _BATCH)
@@ -90,7 +95,7 @@ def _break_cycles(found: _Occlusions, layer: Nodes, level: Array, nodes: Array) 
 
     # A path's row holds the surface that starts its weakest step, its end, and that step's evidence.
     def start(chunk: Chunk, paths: Array) -> Array:
-        rows = chunk.read(found.rows)
+        rows = found.read(chunk)
         return put(paths, rows[:, 0], followed(rows)).set(rows)
 
     def double(chunk: Chunk, paths: Array) -> Array:
@@ -112,24 +117,23 @@ def _break_cycles(found: _Occlusions, layer: Nodes, level: Array, nodes: Array) 
     paths = lax.fori_loop(
         0, 32 - lax.clz(nodes), lambda _, p: sweep(double, p, nodes, _BATCH), paths
     )
-    return _Occlusions(sweep(strike, found.rows, found.length, _BATCH), found.length)
+    return Occlusions(sweep(strike, found.rows, found.length, _BATCH), found.length)
 
 
-def order_regions(code: Code, regions: Regions, cracks: Cracks) -> Nodes:
+def order_regions(found: Occlusions, nodes: Int[Array, ""], capacity: int) -> Nodes:
     """Returns each region's layer: the length of the longest chain of surfaces behind it."""
-    found = _list_occlusions(code, regions, cracks, 2 * code.size)
 
     def attempt(
-        carry: tuple[_Occlusions, Nodes, Array],
-    ) -> tuple[tuple[_Occlusions, Nodes, Array], Array]:
+        carry: tuple[Occlusions, Nodes, Array],
+    ) -> tuple[tuple[Occlusions, Nodes, Array], Array]:
         found, layer, level = carry
         layer, reached, left = _peel(found, layer, level)
         # Levels that passed while cycles stood count no surface, so the last attempt starts afresh.
         carry = lax.cond(
             left > 0,
-            lambda: (_break_cycles(found, layer, reached, regions.total), layer, reached),
+            lambda: (_break_cycles(found, layer, reached, nodes), layer, reached),
             lambda: (found, jnp.where(level > 0, 0, layer), 0 * level),
         )
         return carry, (left > 0) | (level > 0)
 
-    return repeat(attempt, (found, new_list(code.size), jnp.int32(0)), found.length > 0)[1]
+    return repeat(attempt, (found, new_list(capacity), jnp.int32(0)), found.length > 0)[1]

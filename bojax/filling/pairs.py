@@ -12,10 +12,10 @@ from jax import lax
 from jaxtyping import Array, Bool, Int
 
 from bojax.components.bits import Bits, bit_at, marks
-from bojax.components.labelling import Regions
-from bojax.components.loops import Chunk, new_list, put, repeat, sweep, take
-from bojax.filling.binding import Cracks
-from bojax.filling.borders import Code, strength_of
+from bojax.components.forest import Nodes
+from bojax.components.loops import Chunk, new_list, put, repeat, settled, sweep, take
+from bojax.filling.binding import Binding
+from bojax.filling.borders import ABOVE, BELOW, LEFT, RIGHT, strength_of
 
 State = TypeVar("State")
 
@@ -42,40 +42,53 @@ class Pairs(NamedTuple):
     lead: Int[Array, " n"]
 
 
-def _read_cracks(code: Code, regions: Regions, cracks: Cracks, crack: Array) -> Pairs:
+def _read_cracks(binding: Binding, merged: Nodes, crack: Array) -> Pairs:
     """Returns each crack as a pair of length 1."""
-    (height, width), row = code.shape, 32 * cracks.bits.shape[1]
-    upper = crack >= height * row
-    here = jnp.where(upper, crack - height * row, crack)
-    ours, theirs = regions.at(here), regions.at(here - jnp.where(upper, row, 1))
-    pixel = here - lax.div(here, row) * (row - width)
-    own, other = (
-        strength_of(take(code.ravel(), pixel - back)) for back in (0, jnp.where(upper, width, 1))
+    (height, width), row = binding.code.shape, 32 * binding.cracks.shape[1]
+    upper = (crack >= height * row)[None]
+    # The two rows are the pixel, and its left or upper neighbour.
+    beyond = jnp.arange(2, dtype=jnp.int32)[:, None] == 1
+    position = (
+        crack[None]
+        - jnp.where(upper, height * row, 0)
+        - jnp.where(beyond, jnp.where(upper, row, 1), 0)
     )
-    lead = jnp.where(bit_at(cracks.ours, crack), own, 0) - jnp.where(
-        bit_at(cracks.theirs, crack), other, 0
+    pixel = position - lax.div(position, row) * (row - width)
+    code = take(binding.code.ravel(), pixel).astype(jnp.int32)
+    across = bit_at(binding.sideways, position) != upper
+    away = jnp.where(upper, jnp.where(beyond, ABOVE, BELOW), jnp.where(beyond, LEFT, RIGHT))
+    region, code, faces_away, thin_end = settled(
+        [
+            take(merged, take(binding.region.ravel(), pixel)),
+            code,
+            across & (code & away != 0),
+            bit_at(binding.thin, position) & ~across,
+        ]
     )
-    is_border = ~bit_at(cracks.mouths, crack)
+    strength, other_free = strength_of(code), code[::-1] == 0
+    owned = jnp.where((code & 15 != 0) & (faces_away | other_free), strength, 0)
+    # Where a thin surface opens into a wide one, the crack lies across it and is no border.
+    is_border = ~(thin_end[0] & other_free[0] | thin_end[1] & other_free[1])
+    lead = jnp.where(region[0] < region[1], owned[0] - owned[1], owned[1] - owned[0])
     return Pairs(
-        real=ours != theirs,
-        first=jnp.minimum(ours, theirs),
-        second=jnp.maximum(ours, theirs),
+        real=region[0] != region[1],
+        first=jnp.minimum(*region),
+        second=jnp.maximum(*region),
         length=jnp.ones_like(crack),
-        strength=jnp.where(is_border, jnp.maximum(own, other), 0),
-        lead=jnp.where(is_border, jnp.where(ours < theirs, lead, -lead), 0),
+        strength=jnp.where(is_border, jnp.maximum(*strength), 0),
+        lead=jnp.where(is_border, lead, 0),
     )
 
 
 def fold_pairs(
-    visit: Callable[[Pairs, State], State],
-    state: State,
-    code: Code,
-    regions: Regions,
-    cracks: Cracks,
+    visit: Callable[[Pairs, State], State], state: State, binding: Binding, merged: Nodes
 ) -> State:
-    """Calls `visit` with every pair of touching regions once, in no particular order."""
-    capacity = len(new_list(code.size // 16 + 1))
-    slots = jnp.minimum(16 * jnp.minimum(regions.total, capacity) + 1, capacity)
+    """Calls `visit` once with every pair of touching regions, in no particular order.
+
+    `merged` gives the number that each of the binding's regions has now.
+    """
+    capacity = len(new_list(binding.code.size // 16 + 1))
+    slots = jnp.minimum(32 * jnp.minimum(binding.total, capacity) + 1, capacity)
 
     def one_pass(carry: tuple[State, Bits]) -> tuple[tuple[State, Bits], Array]:
         state, waiting = carry[0], marks(carry[1])
@@ -83,7 +96,7 @@ def fold_pairs(
         def enter(chunk: Chunk, tables: tuple[Array, ...]) -> tuple[Array, ...]:
             claims, regions_of, sums, later = tables
             crack = waiting.position(chunk.items)
-            pair = _read_cracks(code, regions, cracks, crack)
+            pair = _read_cracks(binding, merged, crack)
             real, key = pair.real & chunk.live, jnp.stack([pair.first, pair.second], -1)
             # The salt parts pairs that met in the last pass.
             mixed = (pair.first * 0x3779B1 + waiting.length) * 0x2545F491 + pair.second * 0x61C88647
@@ -105,10 +118,10 @@ def fold_pairs(
             jnp.full(capacity, _EMPTY),
             jnp.zeros((capacity, 2), jnp.int32),
             jnp.zeros((capacity, 3), jnp.int32),
-            jnp.zeros(cracks.bits.size, jnp.uint32),
+            jnp.zeros(binding.cracks.size, jnp.uint32),
         )
         _, regions_of, sums, later = sweep(enter, empty, waiting.length)
         state = sweep(leave, state, slots)
-        return (state, later.reshape(cracks.bits.shape)), jnp.any(later != 0)
+        return (state, later.reshape(binding.cracks.shape)), jnp.any(later != 0)
 
-    return repeat(one_pass, (state, cracks.bits), regions.total > 1)[0]
+    return repeat(one_pass, (state, binding.cracks), binding.total > 1)[0]

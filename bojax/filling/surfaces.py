@@ -37,13 +37,13 @@ def _fill(
     if cues is not None:
         code = centre_lines(follow_cues(code, cues, inside))
     code = connect_contours(code, inside)
-    regions, cracks = bind_pixels(code, inside)
-    regions = merge_regions(code, regions, cracks, inside)
-    region = regions.paint(code.shape[1])
-    labels, layer = region + 1, take(order_regions(code, regions, cracks), region)
+    binding = bind_pixels(code, inside)
+    merged, count, occlusions = merge_regions(binding)
+    region = take(merged, binding.region)
+    labels, layer = region + 1, take(order_regions(occlusions, count, code.size), region)
     if valid is not None:
         labels, layer = jnp.where(valid, labels, 0), jnp.where(valid, layer, 0)
-    return Surfaces(labels, regions.total, layer)
+    return Surfaces(labels, count, layer)
 
 
 @jax.jit

@@ -5,9 +5,9 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
-from bojax.components.thinning import thin
 from bojax.components.bits import Bits, grow, pack
 from bojax.components.loops import per_image
+from bojax.components.thinning import thin
 
 THRESHOLD = 0.1
 

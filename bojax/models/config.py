@@ -28,10 +28,14 @@ class ModelConfig:
     """Whether the two views are matched before the encoder, or stacked as in the paper."""
     shifts: tuple[int, int] = (-15, 16)
     """The least and the greatest disparity that matching tries."""
+    contrast: bool = False
+    """Whether the encoder sees the image's contrasts, whatever its inks and ground."""
     via: Literal["direct", "near", "far", "joint", "separate"] = "direct"
     """The disparities that a first stage predicts. The last two give both, by 1 or 2 networks."""
     layers: int = 0
     """The number of further input channels, such as optic flow."""
+    contexts: tuple[str, ...] = ()
+    """The names of contexts, of which the networks are told one. Each adds a channel to `layers`."""
     widths: tuple[int, ...] = (32, 48, 64, 96)
     """The encoder's channels at 1/2, 1/4, ... of the image's resolution."""
     channels: int = 2
@@ -40,6 +44,8 @@ class ModelConfig:
     """The names of the categories, each of which gets a branch."""
     near_unit: float = 4.0
     """The Near disparity that the networks see as 1, so that it does not outweigh Far."""
+    working_size: int | None = None
+    """`segment` scales a larger picture's content down to this side. None keeps every size."""
 
     def __post_init__(self) -> None:
         check_channels(self.channels)
@@ -54,6 +60,10 @@ class ModelConfig:
     def networks(self) -> tuple[str, ...]:
         """The networks' names, in the order in which they run and are trained."""
         return (*FIRST_STAGES[self.via], "borders")
+
+    @property
+    def all_layers(self) -> int:
+        return self.layers + len(self.contexts)
 
     def unit(self, disparity: str) -> float:
         return self.near_unit if disparity == "near" else 1.0

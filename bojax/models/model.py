@@ -10,6 +10,7 @@ from jaxtyping import Array, ArrayLike
 from bojax.coding.channels import as_probability
 from bojax.errors import UserError, check_map, check_shape
 from bojax.models.config import FIRST_STAGES, ModelConfig
+from bojax.models.contrast import contrast_channels
 from bojax.models.matching import match_views
 from bojax.models.tcnet import TcNet
 
@@ -39,8 +40,10 @@ def _input_stage(config: ModelConfig, inputs: dict[str, Array]) -> Array:
 
     views = [view(name) for name in ("left", "right") if config.views in (name, "both")]
     if config.matching:
-        views = [views[0], match_views(views[0], views[1], config.shifts)]
-    layers = [inputs["layers"].astype(jnp.float32)] if config.layers else []
+        views[1] = match_views(views[0], views[1], config.shifts)
+    if config.contrast:
+        views[0] = contrast_channels(views[0])
+    layers = [inputs["layers"].astype(jnp.float32)] if config.all_layers else []
     return jnp.concatenate(views + layers, -1)
 
 
@@ -74,7 +77,7 @@ def init_params(config: ModelConfig, key: Array) -> Params:
         params[name] = variables["params"]
         return outputs
 
-    image, layers = (jnp.zeros((1, 2, 2, n)) for n in (config.colours, config.layers))
+    image, layers = (jnp.zeros((1, 2, 2, n)) for n in (config.colours, config.all_layers))
     _run(config, {"left": image, "right": image, "layers": layers}, create)
     return params
 
@@ -133,11 +136,13 @@ def predict(
             raise UserError("this model needs a right view too")
         inputs["right"] = jnp.asarray(right)
         check_shape("right", inputs["right"].shape, shape)
-    if config.layers:
+    if config.all_layers:
         if layers is None:
-            raise UserError(f"this model needs {config.layers} further input channels as `layers`")
+            raise UserError(
+                f"this model needs {config.all_layers} further input channels as `layers`"
+            )
         inputs["layers"] = jnp.asarray(layers)
-        check_shape("layers", inputs["layers"].shape, (*shape[:-1], config.layers))
+        check_shape("layers", inputs["layers"].shape, (*shape[:-1], config.all_layers))
     flat = {name: maps.reshape(-1, height, width, maps.shape[-1]) for name, maps in inputs.items()}
     return {
         name: (maps if name in ("near", "far") else jax.nn.sigmoid(maps)).reshape(

@@ -46,6 +46,10 @@ class Config:
                 raise UserError(f"{name} must be at least {least.get(name, 1)}, got {value}")
         if self.model.views != "left" and {"flip_x", "transpose"} & set(self.augment):
             raise UserError("flip_x and transpose would break a stereo pair's geometry")
+        if self.model.layers and set(self.augment) - {"invert"}:
+            raise UserError(
+                "layers such as flow cannot be mirrored or turned: augment by invert only"
+            )
 
     def stages(self) -> dict[str, range]:
         """Returns the steps in which each network learns."""

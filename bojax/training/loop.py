@@ -31,7 +31,7 @@ def _check_data(config: Config, source: Sequence[Example]) -> None:
         "right": model.views != "left",
         "disparity": bool(FIRST_STAGES[model.via]),
         "category": bool(model.categories),
-        "layers": bool(model.layers),
+        "layers": bool(model.all_layers),
     }
     for name in (name for name, needed in needs.items() if needed and name not in example):
         raise UserError(f"the model needs `{name}`, which {catalog.name_of(config.data)} lacks")
