@@ -11,7 +11,7 @@ from jaxtyping import Array, ArrayLike, Bool, Float, UInt16
 
 from bojax.coding.channels import as_ownership, as_probability, convert_channels
 from bojax.components.bits import Bits, grow, pack, shrink, unpack
-from bojax.components.loops import settled
+from bojax.components.loops import settled, take
 from bojax.components.thinning import thin
 from bojax.errors import UserError, check_shape
 
@@ -39,6 +39,12 @@ def coded(sides: Array | int, strength: Array | float) -> Array:
 
 def strength_of(code: Array) -> Array:
     return (code >> 4 & FULL).astype(jnp.int32)
+
+
+def code_at(code: Code, y: Array, x: Array) -> Array:
+    height, width = code.shape
+    inside = (y >= 0) & (y < height) & (x >= 0) & (x < width)
+    return jnp.where(inside, take(code.ravel(), y * width + x), OUTSIDE).astype(jnp.int32)
 
 
 def plane(code: Code, bits: int) -> Bits:

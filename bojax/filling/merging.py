@@ -13,11 +13,27 @@ from bojax.filling.pairs import Pairs, fold_pairs
 # The mean strength that a border needs to stand. A speck needs more, which fades with its area.
 NEEDED = 0.33
 NEEDED_BY_SPECK = 0.8
-SPECK_AREA = 30.0
+SPECK_AREA = 60.0
+AGREEMENT = 0.2
+DOUBT = 1.0
+DOUBT_POWER = 0.3
+PRIOR = 0.44
 
 _STAYS = jnp.iinfo(jnp.int32).max
 
 _State = tuple[Nodes, Int[Array, ""], Occlusions]
+
+
+def _support(pairs: Pairs, area: Array) -> Array:
+    """Returns a border's evidence over what it needs, given the area of the smaller region."""
+    length, area = pairs.length.astype(jnp.float32), area.astype(jnp.float32)
+    evidence = (
+        (1 - AGREEMENT) * pairs.strength.astype(jnp.float32)
+        + AGREEMENT * abs(pairs.lead).astype(jnp.float32)
+    ) / FULL
+    doubt = DOUBT * area**DOUBT_POWER
+    needed = NEEDED + (NEEDED_BY_SPECK - NEEDED) / (1 + area / SPECK_AREA)
+    return (evidence + PRIOR * doubt) / (length + doubt) / needed
 
 
 def merge_regions(binding: Binding) -> _State:
@@ -41,19 +57,11 @@ def merge_regions(binding: Binding) -> _State:
         areas = sweep(pool, new_list(capacity), binding.total)
 
         def choose(pairs: Pairs, found: tuple[Nodes, Occlusions]) -> tuple[Nodes, Occlusions]:
-            first, second = take(areas, pairs.first), take(areas, pairs.second)
-            chooser = jnp.where(first < second, pairs.first, pairs.second)
-            area = jnp.minimum(first, second).astype(jnp.float32)
-            needed = NEEDED + (NEEDED_BY_SPECK - NEEDED) / (1 + area / SPECK_AREA)
-            mean = pairs.strength.astype(jnp.float32) / (FULL * pairs.length).astype(jnp.float32)
-            choice = (
-                (63 * mean / needed).astype(jnp.int32) * MOST_PIXELS
-                + pairs.first
-                + pairs.second
-                - chooser
-            )
-            weak = pairs.real & (mean < needed)
-            return put(found[0], chooser, weak).min(choice), found[1].extended(pairs)
+            sides = jnp.stack([pairs.first, pairs.second])
+            support = _support(pairs, take(areas, sides).min(0))
+            choice = (63 * support).astype(jnp.int32)[None] * MOST_PIXELS + sides[::-1]
+            weak = pairs.real & (support < 1)
+            return put(found[0], sides, weak[None]).min(choice), found[1].extended(pairs)
 
         # The last round merges nothing, so the occlusions that it lists are final.
         fresh = new_list(capacity, _STAYS), occlusions._replace(length=0 * total)
@@ -61,7 +69,10 @@ def merge_regions(binding: Binding) -> _State:
 
         def chosen(chunk: Chunk) -> tuple[Array, Array]:
             choice = chunk.read(choices)
-            return chunk.items, jnp.where(choice == _STAYS, chunk.items, choice & MOST_PIXELS - 1)
+            partner = jnp.where(choice == _STAYS, chunk.items, choice & MOST_PIXELS - 1)
+            return chunk.items, jnp.where(
+                take(areas, partner) >= chunk.read(areas), partner, chunk.items
+            )
 
         numbers, fewer = number_trees(join(capacity, total, chosen, total), total)
 

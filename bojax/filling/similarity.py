@@ -8,7 +8,7 @@ from bojax.components.bits import Bits, grow, pack, unpack
 from bojax.components.grid import shifted
 from bojax.filling.borders import FULL, LINE, OUTSIDE, Code, coded, plane
 from bojax.filling.connection import REACH
-from bojax.filling.endings import open_ends
+from bojax.filling.ends import open_ends
 
 # A step in the cues counts if it is this many times their mean step between other neighbours.
 CONTRAST = 4.0

@@ -7,11 +7,11 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, ArrayLike, Bool
 
-from bojax.components.bits import RING, Bits, grow, neighbour, shrink, unpack
+from bojax.components.bits import RING, grow, neighbour, unpack
 from bojax.components.grid import shifted
 from bojax.components.loops import per_image
-from bojax.components.thinning import at_least
 from bojax.filling.borders import LINE, OUTSIDE, centre_lines, checked_maps, plane, read_borders
+from bojax.filling.ends import branches, open_ends
 
 # How far smoothing along a contour must move a point, in pixels, for it to be a corner.
 CORNER_SHIFT = 0.85
@@ -23,18 +23,6 @@ class EndStops(NamedTuple):
     ends: Bool[Array, "*batch h w"]
     corners: Bool[Array, "*batch h w"]
     junctions: Bool[Array, "*batch h w"]
-
-
-def _branches(lines: Bits) -> list[Bits]:
-    """Returns the pixels of `lines` from which at least 1, 2, ... branches leave."""
-    ring = [neighbour(lines, dy, dx) for dy, dx in RING]
-    return [lines & level for level in at_least(*(ring[i] & ~ring[i - 1] for i in range(8)))]
-
-
-def open_ends(lines: Bits, inside: Bits) -> Bits:
-    """Returns the ends of thin lines. A line that reaches the frame does not end there."""
-    one, two, *_ = _branches(lines)
-    return one & ~two & shrink(inside)
 
 
 def _corners(lines: Bool[Array, "h w"], elsewhere: Bool[Array, "h w"]) -> Bool[Array, "h w"]:
@@ -71,7 +59,7 @@ def end_stopped_points(
         code = centre_lines(read_borders(ownership, contour, valid))
         width = code.shape[1]
         lines, inside = plane(code, LINE), plane(~code, OUTSIDE)
-        one, two, three, *_ = _branches(lines)
+        one, two, three, *_ = branches(lines)
         # Four lines can also meet in a block of 2 x 2, in which no pixel has three branches.
         pairs = lines & neighbour(lines, 0, 1)
         junctions = three | pairs & neighbour(pairs, 1, 0)
