@@ -7,11 +7,12 @@ import functools
 import operator
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Int, UInt32
 
-from bojax.components.loops import running_sum, settled, take
+from bojax.components.loops import running_sum, take
 
 Bits = UInt32[Array, "h words"]
 
@@ -19,6 +20,7 @@ Bits = UInt32[Array, "h words"]
 RING = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))
 
 
+@jax.jit(inline=True)
 def pack(mask: Bool[Array, "h w"]) -> Bits:
     height, width = mask.shape
     octets = jnp.pad(mask, ((0, 0), (0, -width % 32))).astype(jnp.uint8).reshape(height, -1, 8, 4)
@@ -40,11 +42,11 @@ def unpack(bits: Bits, width: int) -> Bool[Array, "h w"]:
     return to_pixels((bits[..., None] >> _lanes()) & 1 == 1, width)
 
 
+@jax.jit(static_argnums=(1, 2), inline=True)
 def neighbour(bits: Bits, dy: int, dx: int) -> Bits:
     """Returns, at each pixel, the bit of one of its eight neighbours, and 0 outside."""
     height, words = bits.shape
-    # One stored copy with a margin serves all neighbours. Fused, it would be compiled for each.
-    (padded,) = settled([lax.pad(bits, jnp.uint32(0), ((1, 1, 0), (1, 1, 0)))])
+    padded = lax.pad(bits, jnp.uint32(0), ((1, 1, 0), (1, 1, 0)))
     here, beside = (padded[1 + dy :, 1 + step :][:height, :words] for step in (0, dx))
     if dx == 0:
         return here

@@ -15,13 +15,17 @@ from bojax.components.loops import (
     put,
     repeat,
     running_sum,
-    settled,
     sweep,
     take,
     tally,
 )
 
 Nodes = Int[Array, " capacity"]
+
+
+def single_nodes(capacity: int) -> Nodes:
+    """Returns a forest in which each node is a root."""
+    return jnp.arange(len(new_list(capacity)), dtype=jnp.int32)
 
 
 def flatten(parent: Nodes, nodes: Int[Array, ""]) -> Nodes:
@@ -39,17 +43,20 @@ def flatten(parent: Nodes, nodes: Int[Array, ""]) -> Nodes:
 
 
 def join(
-    capacity: int,
+    parent: Nodes,
     nodes: Int[Array, ""],
     ends: Callable[[Chunk], tuple[Array, Array]],
     links: Int[Array, ""],
 ) -> Nodes:
-    """Returns the smallest node that links lead to from each. `ends` gives a chunk of links."""
+    """Unites linked trees under their smallest root, and returns the forest flat, as it must come.
+
+    `ends` gives the nodes at the two ends of a chunk of links.
+    """
 
     def one_round(parent: Nodes) -> tuple[Nodes, Array]:
         def hook(chunk: Chunk, carry: tuple[Nodes, Array]) -> tuple[Nodes, Array]:
             parent, changed = carry
-            a, b = settled(take(parent, end) for end in ends(chunk))
+            a, b = (take(parent, end) for end in ends(chunk))
             apart = chunk.live & (a != b)
             # An earlier chunk may have hooked the larger already. Overwriting that splits its
             # tree, but only along a link that the next round sees again.
@@ -59,7 +66,7 @@ def join(
         parent, changed = sweep(hook, (parent, jnp.bool_(False)), links)
         return flatten(parent, jnp.where(changed, nodes, 0)), changed
 
-    return repeat(one_round, jnp.arange(len(new_list(capacity)), dtype=jnp.int32), links > 0)
+    return repeat(one_round, parent, links > 0)
 
 
 def number_trees(parent: Nodes, nodes: Int[Array, ""]) -> tuple[Nodes, Int[Array, ""]]:
@@ -67,9 +74,11 @@ def number_trees(parent: Nodes, nodes: Int[Array, ""]) -> tuple[Nodes, Int[Array
 
     def visit(chunk: Chunk, carry: tuple[Nodes, Array]) -> tuple[Nodes, Array]:
         table, count = carry
-        (root,) = settled([chunk.read(table)])
+        root = chunk.read(table)
         fresh = count + running_sum(chunk.live & (root == chunk.items))
-        table = chunk.write(table, fresh - 1)
-        return chunk.write(table, take(table, root)), fresh[-1]
+        numbers = jnp.where(
+            root < chunk.start, take(table, root), take(fresh, root - chunk.start) - 1
+        )
+        return chunk.write(table, numbers), fresh[-1]
 
     return sweep(visit, (parent, jnp.int32(0)), nodes)

@@ -2,10 +2,13 @@
 
 A list lives in a buffer that holds the worst case, and is visited a chunk at a time. Work then
 follows the list's real length, and no capacity can change a result.
+
+XLA updates a buffer in place only if every read of the old contents feeds the write. Otherwise it
+copies the buffer for each chunk, which takes quadratic time: benchmarks/scaling.py shows that.
 """
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 import jax
@@ -24,7 +27,8 @@ def repeat(
     """While `go`, calls `step`, which returns the next state and whether to go on."""
     # Under `shard_map` a carry must vary across devices from the start if it does later. This
     # no-op, which XLA removes, passes that property from `go` to constants in the state.
-    state = jax.tree.map(lambda leaf: jnp.where(go, leaf, leaf), state)
+    if jax.sharding.get_abstract_mesh().manual_axes:
+        state = jax.tree.map(lambda leaf: jnp.where(go, leaf, leaf), state)
     return lax.while_loop(lambda carry: carry[1], lambda carry: step(carry[0]), (state, go))[0]
 
 
@@ -35,7 +39,9 @@ def new_list(capacity: int, fill: int = 0, dtype: Any = jnp.int32) -> Array:
 
 def take(buffer: Array, index: Array) -> Array:
     """Gathers along the first axis. An index out of range reads the nearest element."""
-    return buffer.at[index].get(mode="clip", wrap_negative_indices=False)
+    rest = tuple(range(index.ndim, index.ndim + buffer.ndim - 1))
+    axes, sizes = lax.GatherDimensionNumbers(rest, (0,), (0,)), (1, *buffer.shape[1:])
+    return lax.gather(buffer, lax.expand_dims(index, [index.ndim]), axes, sizes, mode="clip")
 
 
 def put(buffer: Array, index: Array, where: Array) -> Any:
@@ -43,17 +49,13 @@ def put(buffer: Array, index: Array, where: Array) -> Any:
     return buffer.at[jnp.where(where, index, len(buffer))]
 
 
-def settled(values: Iterable[Array]) -> tuple[Array, ...]:
-    """Finishes reading from a buffer. If a read could follow a write, XLA would copy it whole."""
-    return lax.optimization_barrier(tuple(values))
-
-
+@jax.jit(inline=True)
 def running_sum(values: Array) -> Int[Array, " n"]:
     """Returns `cumsum`, by a loop that compiles to a third as many kernels."""
     size = len(values)
 
     def widen(level: Array, sums: Array) -> Array:
-        (padded,) = settled([jnp.pad(sums, (size, 0))])
+        padded = jnp.pad(sums, (size, 0))
         starts = (jnp.maximum(size - (k << 2 * level), 0) for k in range(4))
         return sum(
             lax.dynamic_slice_in_dim(padded, s, size, allow_negative_indices=False) for s in starts
@@ -64,8 +66,8 @@ def running_sum(values: Array) -> Int[Array, " n"]:
 
 
 def tally(flags: Bool[Array, " chunk"]) -> Int[Array, ""]:
-    """Counts the flags of a chunk. With no axis over 32, XLA sums them in one kernel."""
-    return flags.reshape(-1, 8, 32).sum(dtype=jnp.int32)
+    """Counts the flags of a chunk, as a product, for which XLA has no kernels to compile."""
+    return jnp.dot(flags.astype(jnp.float32), jnp.ones(len(flags))).astype(jnp.int32)
 
 
 class Chunk(NamedTuple):

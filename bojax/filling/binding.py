@@ -10,8 +10,8 @@ from jaxtyping import Array, Int, UInt32
 
 from bojax.coding.channels import SIDES
 from bojax.components.bits import Bits, grow, neighbour
+from bojax.components.forest import Nodes
 from bojax.components.labelling import connect_pixels
-from bojax.components.loops import settled
 from bojax.filling.borders import FULL, Code, plane
 
 
@@ -22,6 +22,7 @@ class Binding(NamedTuple):
       code: The borders.
       region: Each pixel's region, from 0 in raster order.
       total: The number of regions.
+      areas: A list of their areas.
       cracks: The pixel sides across which nothing is bound: left sides, and below them upper ones.
       sideways: The border pixels whose owner lies to the left or right, not below or above.
       thin: The border pixels of surfaces that are one or two pixels thick.
@@ -30,6 +31,7 @@ class Binding(NamedTuple):
     code: Code
     region: Int[Array, "h w"]
     total: Int[Array, ""]
+    areas: Nodes
     cracks: UInt32[Array, "2*h words"]
     sideways: Bits
     thin: Bits
@@ -80,7 +82,7 @@ def bind_pixels(code: Code, inside: Bits) -> Binding:
     to_above |= above & ~thin | neighbour(below & ~thin, -1, 0) | unowned & ~beside_free
 
     has_left, has_above = inside & neighbour(inside, 0, -1), inside & neighbour(inside, -1, 0)
-    to_left, to_above = settled([to_left & has_left, to_above & has_above])
-    region, total = connect_pixels(inside, to_left, to_above, code.shape)
+    to_left, to_above = to_left & has_left, to_above & has_above
+    regions = connect_pixels(inside, to_left, to_above, code.shape[1])
     cracks = jnp.concatenate([has_left & ~to_left, has_above & ~to_above])
-    return Binding(code, region, total, cracks, sideways, thin)
+    return Binding(code, *regions, cracks, sideways, thin)

@@ -11,7 +11,7 @@ from jaxtyping import Array, ArrayLike, Bool, Float, UInt16
 
 from bojax.coding.channels import as_ownership, as_probability, convert_channels
 from bojax.components.bits import Bits, grow, pack, shrink, unpack
-from bojax.components.loops import settled, take
+from bojax.components.loops import take
 from bojax.components.thinning import thin
 from bojax.errors import UserError, check_shape
 
@@ -52,11 +52,11 @@ def plane(code: Code, bits: int) -> Bits:
 
 
 def _ridge(code: Code) -> Code:
-    (padded,) = settled([jnp.pad(code, 1)])
-    beside = jnp.maximum(padded[1:-1, :-2], padded[1:-1, 2:])
-    peak = jnp.maximum(beside, jnp.maximum(padded[:-2, 1:-1], padded[2:, 1:-1]))
-    own, peak = (strength_of(c).astype(jnp.float32) for c in (padded[1:-1, 1:-1], peak))
-    return jnp.where(own >= jnp.maximum(FAINTEST * FULL, RIDGE * peak), padded[1:-1, 1:-1], 0)
+    """Keeps the pixels that are not far below a neighbour. `code` has a margin of one pixel."""
+    beside = jnp.maximum(code[1:-1, :-2], code[1:-1, 2:])
+    peak = jnp.maximum(beside, jnp.maximum(code[:-2, 1:-1], code[2:, 1:-1]))
+    own, peak = (strength_of(c).astype(jnp.float32) for c in (code[1:-1, 1:-1], peak))
+    return jnp.where(own >= jnp.maximum(FAINTEST * FULL, RIDGE * peak), code[1:-1, 1:-1], 0)
 
 
 def read_borders(
@@ -64,7 +64,7 @@ def read_borders(
     contour: Float[Array, "h w"] | None,
     valid: Bool[Array, "h w"] | None,
 ) -> Code:
-    """Keeps the ridges of the maps."""
+    """Keeps the ridges of the maps, and widens them to whole words with pixels that are outside."""
     if ownership.shape[-1] > 4:
         ownership = convert_channels(ownership, 4)
     channels = [ownership[..., c] for c in range(ownership.shape[-1])]
@@ -74,10 +74,11 @@ def read_borders(
     least = jnp.maximum(BOTH * strength, either / 4)
     names = (RED, GREEN) if len(channels) == 2 else (LEFT, RIGHT, BELOW, ABOVE)
     sides = sum(jnp.where(c >= least, name, 0) for c, name in zip(channels, names, strict=True))
-    (code,) = settled([coded(sides, either)])
-    if valid is None:
-        return _ridge(code)
-    return jnp.where(valid, _ridge(jnp.where(valid, code, 0)), OUTSIDE)
+    code = (
+        coded(sides, either) if valid is None else jnp.where(valid, coded(sides, either), OUTSIDE)
+    )
+    code = jnp.pad(code, ((1, 1), (1, 1 + -code.shape[1] % 32)), constant_values=OUTSIDE)
+    return _ridge(code & OUTSIDE - 1) | code[1:-1, 1:-1] & OUTSIDE
 
 
 def centre_lines(code: Code) -> Code:

@@ -13,7 +13,7 @@ from jaxtyping import Array, Float
 
 from bojax.coding.channels import channel_of
 from bojax.components.bits import Bits
-from bojax.components.loops import Chunk, put, repeat, settled, sweep, take
+from bojax.components.loops import Chunk, put, repeat, sweep, take
 from bojax.filling.borders import LINE, OUTSIDE, Code, code_at, coded
 from bojax.filling.ends import BATCH, End, Ends, list_ends
 
@@ -60,7 +60,7 @@ def _best_contour(code: Code, end: End) -> Array:
     ray_y, ray_x = end.head_y * cos + end.head_x * sin, end.head_x * cos - end.head_y * sin
     # A ray steps through 4-neighbours, so it cannot slip through a diagonal line.
     steps = jnp.arange(2, RAY_STEPS, dtype=jnp.int32)[None, :, None]
-    (slope,) = settled([ray_y / jnp.maximum(abs(ray_y) + abs(ray_x), 1e-3)])
+    slope = ray_y / jnp.maximum(abs(ray_y) + abs(ray_x), 1e-3)
     dy = _nearest(steps.astype(jnp.float32) * slope)
     dx = (steps - abs(dy)) * jnp.where(ray_x < 0, -1, 1)
     met = (code_at(code, end.y + dy, end.x + dx) & (LINE | OUTSIDE) != 0) & (_length(dy, dx) > 1.5)
@@ -100,7 +100,7 @@ def _draw(code: Code, y: Array, x: Array, dy: Array, dx: Array, hand: Array) -> 
         coded(jnp.where(turn == 0, 0, 1 << channel_of(turn * dx, -turn * dy, 4)), BRIDGE_STRENGTH)
         | LINE
     )
-    y, x, dy, dx, value = (v[:, None] for v in settled([y, x, dy, dx, value]))
+    y, x, dy, dx, value = (v[:, None] for v in (y, x, dy, dx, value))
     steps, length = jnp.arange(1, REACH, dtype=jnp.int32)[None], jnp.maximum(abs(dy), abs(dx))
     share = steps.astype(jnp.float32) / jnp.maximum(length, 1).astype(jnp.float32)
     y, x = (

@@ -57,7 +57,7 @@ def end_stopped_points(
 
     def find(ownership: Array, contour: Array | None, valid: Array | None) -> EndStops:
         code = centre_lines(read_borders(ownership, contour, valid))
-        width = code.shape[1]
+        width = ownership.shape[1]
         lines, inside = plane(code, LINE), plane(~code, OUTSIDE)
         one, two, three, *_ = branches(lines)
         # Four lines can also meet in a block of 2 x 2, in which no pixel has three branches.

@@ -1,85 +1,108 @@
 """Merges regions whose shared border is mostly guesswork."""
 
+from typing import NamedTuple
+
 import jax.numpy as jnp
-from jaxtyping import Array, Int
+from jaxtyping import Array, Float, Int
 
-from bojax.components.forest import Nodes, join, number_trees
-from bojax.components.loops import Chunk, new_list, put, repeat, settled, sweep, take
+from bojax.components.bits import marks
+from bojax.components.forest import Nodes, join, single_nodes
+from bojax.components.loops import Chunk, new_list, put, repeat, sweep, take, tally
 from bojax.filling.binding import Binding
-from bojax.filling.borders import FULL, MOST_PIXELS, OUTSIDE
-from bojax.filling.order import Occlusions, no_occlusions
-from bojax.filling.pairs import Pairs, fold_pairs
+from bojax.filling.borders import FULL, MOST_PIXELS
+from bojax.filling.cracks import regions_at
+from bojax.filling.pairs import EMPTY, Table, fold_pairs, new_table
 
-# The mean strength that a border needs to stand. A speck needs more, which fades with its area.
-NEEDED = 0.33
-NEEDED_BY_SPECK = 0.8
-SPECK_AREA = 60.0
+# The mean evidence that a border needs to stand. A speck's needs more, which fades with its area.
+NEEDED, NEEDED_BY_SPECK, SPECK_AREA = 0.33, 0.8, 60.0
+# This share of the evidence counts only as far as the border agrees on its owner.
 AGREEMENT = 0.2
-DOUBT = 1.0
-DOUBT_POWER = 0.3
-PRIOR = 0.44
-
-_STAYS = jnp.iinfo(jnp.int32).max
-
-_State = tuple[Nodes, Int[Array, ""], Occlusions]
+# A short border says little. Each gets area ** DOUBT more pixels, of PRIOR evidence.
+DOUBT, PRIOR = 0.3, 0.44
+# A surface occludes another if its lead is this share of their border's strength. A stray owned
+# pixel at the end of a border without an owner is then no occlusion.
+CLEAR_LEAD = 0.2
 
 
-def _support(pairs: Pairs, area: Array) -> Array:
-    """Returns a border's evidence over what it needs, given the area of the smaller region."""
-    length, area = pairs.length.astype(jnp.float32), area.astype(jnp.float32)
-    evidence = (
-        (1 - AGREEMENT) * pairs.strength.astype(jnp.float32)
-        + AGREEMENT * abs(pairs.lead).astype(jnp.float32)
-    ) / FULL
-    doubt = DOUBT * area**DOUBT_POWER
+class _Round(NamedTuple):
+    root: Nodes
+    regions: Int[Array, ""]
+    areas: Nodes
+    choices: Nodes
+    leads: Float[Array, " cracks"]
+    table: Table
+
+
+def _support(sums: Float[Array, "3 n"], area: Float[Array, " n"]) -> Float[Array, " n"]:
+    """Returns a border's evidence over what it needs, given the smaller region's area."""
+    length, strength, lead = sums
+    evidence = ((1 - AGREEMENT) * strength + AGREEMENT * abs(lead)) / FULL
+    doubt = area**DOUBT
     needed = NEEDED + (NEEDED_BY_SPECK - NEEDED) / (1 + area / SPECK_AREA)
     return (evidence + PRIOR * doubt) / (length + doubt) / needed
 
 
-def merge_regions(binding: Binding) -> _State:
-    """Joins each region to the larger neighbour across its weakest border, until all borders stand.
+def merge_regions(binding: Binding) -> tuple[Nodes, Float[Array, " cracks"]]:
+    """Joins regions across their weakest borders, until all borders stand.
 
-    Only the smaller of two chooses, so a speck cannot tie two surfaces together. Two rounds at
-    least halve the regions that have a weak border.
+    A region joins only a neighbour that is at least as large. It thus gathers its own pieces before
+    it is judged, and a speck cannot tie two surfaces together.
 
     Returns:
-      The new number of each region, the count of those, and which of them occlude which.
+      The first region of the surface that each is part of. And, at one crack of each pair of
+      surfaces, the evidence that the crack's own pixel is in front (or, if negative, behind).
     """
-    capacity = binding.code.size
-    first_areas = put(new_list(capacity), binding.region, binding.code & OUTSIDE == 0).add(1)
 
-    def one_round(state: _State) -> tuple[_State, Array]:
-        merged, total, occlusions = state
+    cracks = marks(binding.cracks)
 
-        def pool(chunk: Chunk, areas: Nodes) -> Nodes:
-            return areas.at[chunk.read(merged)].add(chunk.read(first_areas))
-
-        areas = sweep(pool, new_list(capacity), binding.total)
-
-        def choose(pairs: Pairs, found: tuple[Nodes, Occlusions]) -> tuple[Nodes, Occlusions]:
-            sides = jnp.stack([pairs.first, pairs.second])
-            support = _support(pairs, take(areas, sides).min(0))
+    def one_round(now: _Round) -> tuple[_Round, Array]:
+        def choose(crack: Array, sums: Array, found: tuple[Nodes, Array]) -> tuple[Nodes, Array]:
+            sides = take(now.root, regions_at(binding, crack))
+            sums = sums.T.astype(jnp.float32)
+            area = jnp.minimum(*take(now.areas, sides)).astype(jnp.float32)
+            support = jnp.where(crack == EMPTY, 1, _support(sums, area))
             choice = (63 * support).astype(jnp.int32)[None] * MOST_PIXELS + sides[::-1]
-            weak = pairs.real & (support < 1)
-            return put(found[0], sides, weak[None]).min(choice), found[1].extended(pairs)
-
-        # The last round merges nothing, so the occlusions that it lists are final.
-        fresh = new_list(capacity, _STAYS), occlusions._replace(length=0 * total)
-        choices, occlusions = fold_pairs(choose, fresh, binding, merged)
-
-        def chosen(chunk: Chunk) -> tuple[Array, Array]:
-            choice = chunk.read(choices)
-            partner = jnp.where(choice == _STAYS, chunk.items, choice & MOST_PIXELS - 1)
-            return chunk.items, jnp.where(
-                take(areas, partner) >= chunk.read(areas), partner, chunk.items
+            lead = jnp.where(abs(sums[2]) > CLEAR_LEAD * sums[1], sums[2] / 64, 0).clip(-6e4, 6e4)
+            return (
+                put(found[0], sides, (support < 1)[None]).min(choice),
+                found[1].at[crack].set(lead.astype(jnp.float16)),
             )
 
-        numbers, fewer = number_trees(join(capacity, total, chosen, total), total)
+        # The last round merges nothing, so the leads that it records are final.
+        found = now.choices, jnp.zeros_like(now.leads)
+        (choices, leads), table = fold_pairs(
+            choose, found, binding, cracks, now.root, now.regions, now.table
+        )
 
-        def renumber(chunk: Chunk, merged: Nodes) -> Nodes:
-            return chunk.write(merged, *settled([take(numbers, chunk.read(merged))]))
+        def chosen(chunk: Chunk) -> tuple[Array, Array]:
+            partner = chunk.read(choices) & MOST_PIXELS - 1
+            joins = (chunk.read(choices) != EMPTY) & (
+                take(now.areas, partner) >= chunk.read(now.areas)
+            )
+            return chunk.items, jnp.where(joins, partner, chunk.items)
 
-        return (sweep(renumber, merged, binding.total), fewer, occlusions), fewer < total
+        root = join(now.root, binding.total, chosen, binding.total)
 
-    start = jnp.arange(len(first_areas), dtype=jnp.int32), binding.total, no_occlusions(capacity)
-    return repeat(one_round, start, binding.total > 1)
+        def pool(chunk: Chunk, carry: tuple[Nodes, Nodes, Array]) -> tuple[Nodes, Nodes, Array]:
+            areas, choices, regions = carry
+            area = chunk.read(areas)
+            areas = areas.at[jnp.stack([chunk.items, chunk.read(root)])].add(
+                jnp.stack([-area, area])
+            )
+            regions += tally(chunk.live & (chunk.read(root) == chunk.items))
+            return areas, chunk.write(choices, jnp.full(chunk.size, EMPTY)), regions
+
+        areas, choices, regions = sweep(pool, (now.areas, choices, jnp.int32(0)), binding.total)
+        return _Round(root, regions, areas, choices, leads, table), regions < now.regions
+
+    pixels = binding.code.size
+    start = _Round(
+        root=single_nodes(pixels),
+        regions=binding.total,
+        areas=binding.areas,
+        choices=new_list(pixels, EMPTY),
+        leads=jnp.zeros(32 * cracks.bits.size, jnp.float16),
+        table=new_table(binding, binding.total),
+    )
+    end = repeat(one_round, start, binding.total > 1)
+    return end.root, end.leads

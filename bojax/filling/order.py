@@ -6,25 +6,21 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Int
 
+from bojax.components.bits import marks, pack
 from bojax.components.forest import Nodes
 from bojax.components.loops import (
     Chunk,
     new_list,
     put,
     repeat,
-    running_sum,
-    settled,
     sweep,
     take,
     tally,
 )
-from bojax.filling.pairs import Pairs
+from bojax.filling.binding import Binding
+from bojax.filling.cracks import regions_at
 
-# One surface occludes another if its lead is over 1 / LEAD of their border's strength. A stray owned
-# pixel at the end of a border without an owner is then no occlusion.
-LEAD = 5
-
-_BATCH = 512
+_BATCH = 256
 
 
 class Occlusions(NamedTuple):
@@ -33,20 +29,23 @@ class Occlusions(NamedTuple):
     rows: Int[Array, "capacity 3"]
     length: Int[Array, ""]
 
-    def read(self, chunk: Chunk) -> Int[Array, "chunk 3"]:
-        return jnp.where(chunk.live[:, None], chunk.read(self.rows), 0)
 
-    def extended(self, pairs: Pairs) -> "Occlusions":
-        evidence = abs(pairs.lead)
-        clear = pairs.real & (evidence > lax.div(pairs.strength, LEAD))
-        front = jnp.where(pairs.lead > 0, pairs.first, pairs.second)
-        rows = jnp.stack([front, pairs.first + pairs.second - front, evidence], -1)
-        through = self.length + running_sum(clear)
-        return Occlusions(put(self.rows, through - 1, clear).set(rows), through[-1])
+def list_occlusions(binding: Binding, surface: Nodes, leads: Array) -> Occlusions:
+    """Lists the leads that `merge_regions` recorded. `surface` is that of each region."""
+    cracks = marks(pack(leads.reshape(-1, binding.code.shape[1]) != 0))
 
+    def describe(chunk: Chunk, rows: Array) -> Array:
+        crack = cracks.position(chunk.items)
+        lead = jnp.where(chunk.live, take(leads, crack), 0)[:, None]
+        sides, column = take(surface, regions_at(binding, crack))[..., None], jnp.arange(3)[None]
+        pair = jnp.where((lead > 0) == (column == 0), sides[0], sides[1])
+        return chunk.write(
+            rows,
+            jnp.where(column < 2, pair, (64 * abs(lead).astype(jnp.float32)).astype(jnp.int32)),
+        )
 
-def no_occlusions(pixels: int) -> Occlusions:
-    return Occlusions(jnp.zeros((len(new_list(2 * pixels)), 3), jnp.int32), jnp.int32(0))
+    rows = jnp.zeros((len(new_list(len(leads))), 3), jnp.int32)
+    return Occlusions(sweep(describe, rows, cracks.length, _BATCH), cracks.length)
 
 
 def _peel(found: Occlusions, layer: Nodes, level: Array) -> tuple[Nodes, Array, Array]:
@@ -60,8 +59,8 @@ def _peel(found: Occlusions, layer: Nodes, level: Array) -> tuple[Nodes, Array, 
         layer, level, before = carry
 
         def visit(chunk: Chunk, carry: tuple[Nodes, Array]) -> tuple[Nodes, Array]:
-            front, back, evidence = found.read(chunk).T
-            (behind,) = settled([take(carry[0], back)])
+            front, back, evidence = chunk.read(found.rows).T
+            behind = take(carry[0], back)
             pushed = (evidence > 0) & (behind >= level)
             return put(carry[0], front, pushed).set(level + 1), carry[1] + tally(pushed)
 
@@ -85,7 +84,7 @@ def _break_cycles(found: Occlusions, layer: Nodes, level: Array, nodes: Array) -
         return jnp.where((evidence > 0) & (take(layer, back) >= level), lot + 1, 0)
 
     def draw(chunk: Chunk, lots: Nodes) -> Nodes:
-        rows = found.read(chunk)
+        rows = chunk.read(found.rows)
         return lots.at[rows[:, 0]].max(ticket(rows))
 
     lots = sweep(draw, jnp.zeros_like(layer), found.length, _BATCH)
@@ -95,19 +94,19 @@ def _break_cycles(found: Occlusions, layer: Nodes, level: Array, nodes: Array) -
 
     # A path's row holds the surface that starts its weakest step, its end, and that step's evidence.
     def start(chunk: Chunk, paths: Array) -> Array:
-        rows = found.read(chunk)
+        rows = chunk.read(found.rows)
         return put(paths, rows[:, 0], followed(rows)).set(rows)
 
     def double(chunk: Chunk, paths: Array) -> Array:
-        (near,) = settled([chunk.read(paths)])
-        (far,) = settled([take(paths, near[:, 1])])
+        near = chunk.read(paths)
+        far = take(paths, near[:, 1])
         weaker = (far[:, 2] < near[:, 2]) | (far[:, 2] == near[:, 2]) & (far[:, 0] < near[:, 0])
         return chunk.write(
             paths, jnp.where(weaker[:, None] | (jnp.arange(3) == 1)[None], far, near)
         )
 
     def strike(chunk: Chunk, all_rows: Array) -> Array:
-        (rows,) = settled([chunk.read(all_rows)])
+        rows = chunk.read(all_rows)
         weakest = take(paths, take(paths, rows[:, 0])[:, 1])[:, 0]
         return chunk.write(
             all_rows, jnp.where((followed(rows) & (weakest == rows[:, 0]))[:, None], 0, rows)

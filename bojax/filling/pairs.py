@@ -1,7 +1,7 @@
-"""Sums the evidence along the border that each pair of regions shares.
+"""Sums the evidence along the border that each pair of regions shares, in a hash table.
 
-The sums go through a hash table. Pairs that find their slot taken wait for another pass, so the
-table's size bears on time alone.
+Usually all pairs fit into the table, and after a merge it is summed again in place of the cracks.
+If they do not, the rest wait for further passes. The table's size thus bears on time alone.
 """
 
 from collections.abc import Callable
@@ -11,117 +11,130 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Int
 
-from bojax.components.bits import Bits, bit_at, marks
+from bojax.components.bits import Bits, Marks, marks
 from bojax.components.forest import Nodes
-from bojax.components.loops import Chunk, new_list, put, repeat, settled, sweep, take
+from bojax.components.loops import CHUNK, Chunk, put, repeat, sweep, take, tally
 from bojax.filling.binding import Binding
-from bojax.filling.borders import ABOVE, BELOW, LEFT, RIGHT, strength_of
+from bojax.filling.cracks import evidence_at, regions_at
 
 State = TypeVar("State")
 
-_EMPTY = jnp.iinfo(jnp.int32).max
+EMPTY = jnp.iinfo(jnp.int32).max
 
 
-class Pairs(NamedTuple):
-    """A chunk of pairs of touching regions.
+class Table(NamedTuple):
+    """One crack of each pair stands for it, with the sums of `evidence_at` as seen from there."""
 
-    Attributes:
-      real: Which entries hold a pair.
-      first: The region with the smaller number.
-      second: The other one.
-      length: The pixel sides that they share.
-      strength: The summed strength of the border on those.
-      lead: The summed strength that `first` owns, less that which `second` owns.
-    """
-
-    real: Bool[Array, " n"]
-    first: Int[Array, " n"]
-    second: Int[Array, " n"]
-    length: Int[Array, " n"]
-    strength: Int[Array, " n"]
-    lead: Int[Array, " n"]
+    crack: Int[Array, " capacity"]
+    sums: Int[Array, "capacity 3"]
+    slots: Int[Array, ""]
+    complete: Bool[Array, ""]
 
 
-def _read_cracks(binding: Binding, merged: Nodes, crack: Array) -> Pairs:
-    """Returns each crack as a pair of length 1."""
-    (height, width), row = binding.code.shape, 32 * binding.cracks.shape[1]
-    upper = (crack >= height * row)[None]
-    # The two rows are the pixel, and its left or upper neighbour.
-    beyond = jnp.arange(2, dtype=jnp.int32)[:, None] == 1
-    position = (
-        crack[None]
-        - jnp.where(upper, height * row, 0)
-        - jnp.where(beyond, jnp.where(upper, row, 1), 0)
+def new_table(binding: Binding, regions: Array) -> Table:
+    capacity = max(4 * CHUNK, 1 << (binding.code.size // 16).bit_length())
+    # A map of n regions has under 3n pairs.
+    slots = jnp.clip(1 << 32 - lax.clz(6 * regions), CHUNK, capacity)
+    return Table(jnp.full(capacity, EMPTY), jnp.zeros((capacity, 3), jnp.int32), slots, regions < 0)
+
+
+def _enter(
+    table: Table, crack: Array, evidence: Array, has_room: Array, roots_at: Callable[[Array], Array]
+) -> tuple[Table, Array, Array]:
+    """Adds evidence to the table. Also returns the cracks that found no room, and the new pairs."""
+    ours = roots_at(crack)
+    mixed = jnp.minimum(*ours) * 0x3779B1 + jnp.maximum(*ours) * 0x61C88647
+    mixed = (mixed ^ mixed >> 15) * 0x2545F491
+
+    # A crack's status is the slot to try, or below 0 its end: NOWHERE, REFUSED or -3 - its slot.
+    nowhere, refused = -1, -2
+
+    def probe(carry: tuple[Array, Array]) -> tuple[tuple[Array, Array], Array]:
+        claims, slot = carry
+        vacant = (slot >= 0) & has_room & (take(claims, slot) == EMPTY)
+        claims = put(claims, slot, vacant).min(crack)
+        holder = take(claims, slot)
+        theirs = roots_at(holder)
+        same = (jnp.minimum(*theirs) == jnp.minimum(*ours)) & (
+            jnp.maximum(*theirs) == jnp.maximum(*ours)
+        )
+        onward = slot + (mixed >> 4 | 1) & table.slots - 1
+        status = jnp.where(holder == EMPTY, refused, jnp.where(same, -3 - slot, onward))
+        slot = jnp.where(slot < 0, slot, status)
+        return (claims, slot), tally(slot >= 0) > 0
+
+    start = jnp.where(
+        (crack != EMPTY) & (ours[0] != ours[1]), mixed >> 9 & table.slots - 1, nowhere
     )
-    pixel = position - lax.div(position, row) * (row - width)
-    code = take(binding.code.ravel(), pixel).astype(jnp.int32)
-    across = bit_at(binding.sideways, position) != upper
-    away = jnp.where(upper, jnp.where(beyond, ABOVE, BELOW), jnp.where(beyond, LEFT, RIGHT))
-    region, code, faces_away, thin_end = settled(
-        [
-            take(merged, take(binding.region.ravel(), pixel)),
-            code,
-            across & (code & away != 0),
-            bit_at(binding.thin, position) & ~across,
-        ]
-    )
-    strength, other_free = strength_of(code), code[::-1] == 0
-    owned = jnp.where((code & 15 != 0) & (faces_away | other_free), strength, 0)
-    # Where a thin surface opens into a wide one, the crack lies across it and is no border.
-    is_border = ~(thin_end[0] & other_free[0] | thin_end[1] & other_free[1])
-    lead = jnp.where(region[0] < region[1], owned[0] - owned[1], owned[1] - owned[0])
-    return Pairs(
-        real=region[0] != region[1],
-        first=jnp.minimum(*region),
-        second=jnp.maximum(*region),
-        length=jnp.ones_like(crack),
-        strength=jnp.where(is_border, jnp.maximum(*strength), 0),
-        lead=jnp.where(is_border, lead, 0),
+    claims, status = repeat(probe, (table.crack, start), table.slots > 0)
+    slot, placed = -3 - status, status < refused
+    holder = take(claims, slot)
+    reverse = (roots_at(holder)[0] != ours[0])[:, None] & (jnp.arange(3) == 2)[None]
+    sums = put(table.sums, slot, placed).add(jnp.where(reverse, -evidence, evidence))
+    return (
+        table._replace(crack=claims, sums=sums),
+        status == refused,
+        tally(placed & (holder == crack)),
     )
 
 
 def fold_pairs(
-    visit: Callable[[Pairs, State], State], state: State, binding: Binding, merged: Nodes
-) -> State:
-    """Calls `visit` once with every pair of touching regions, in no particular order.
+    visit: Callable[[Array, Array, State], State],
+    state: State,
+    binding: Binding,
+    cracks: Marks,
+    root: Nodes,
+    regions: Int[Array, ""],
+    earlier: Table,
+) -> tuple[State, Table]:
+    """Calls `visit(crack, sums, state)` on chunks of table rows that hold every pair once.
 
-    `merged` gives the number that each of the binding's regions has now.
+    Args:
+      visit: Must pass over rows whose crack is `EMPTY`, and not depend on their order.
+      state: What it starts from.
+      binding: The regions before any merge.
+      cracks: The list of its cracks.
+      root: The region that each of those is now part of.
+      regions: How many are left.
+      earlier: The table that the last call returned.
     """
-    capacity = len(new_list(binding.code.size // 16 + 1))
-    slots = jnp.minimum(32 * jnp.minimum(binding.total, capacity) + 1, capacity)
+    Carry = tuple[State, Table, Marks, Array]
 
-    def one_pass(carry: tuple[State, Bits]) -> tuple[tuple[State, Bits], Array]:
-        state, waiting = carry[0], marks(carry[1])
+    def one_pass(carry: Carry) -> tuple[Carry, Array]:
+        state, _, waiting, first = carry
 
-        def enter(chunk: Chunk, tables: tuple[Array, ...]) -> tuple[Array, ...]:
-            claims, regions_of, sums, later = tables
-            crack = waiting.position(chunk.items)
-            pair = _read_cracks(binding, merged, crack)
-            real, key = pair.real & chunk.live, jnp.stack([pair.first, pair.second], -1)
-            # The salt parts pairs that met in the last pass.
-            mixed = (pair.first * 0x3779B1 + waiting.length) * 0x2545F491 + pair.second * 0x61C88647
-            slot = lax.rem((mixed ^ mixed >> 15) & _EMPTY, slots)
-            claims = put(claims, slot, real).min(crack)
-            regions_of = put(regions_of, slot, take(claims, slot) == crack).set(key)
-            placed = (take(regions_of, slot) == key).all(-1)
-            evidence = jnp.stack([pair.length, pair.strength, pair.lead], -1)
-            sums = put(sums, slot, real & placed).add(evidence)
+        def enter(chunk: Chunk, carry: tuple[Table, Bits, Array]) -> tuple[Table, Bits, Array]:
+            table, later, filled = carry
+
+            def read_cracks() -> tuple[Array, Array]:
+                crack = jnp.where(chunk.live, waiting.position(chunk.items), EMPTY)
+                return crack, evidence_at(binding, crack)
+
+            crack, evidence = lax.cond(
+                earlier.complete,
+                lambda: (chunk.read(earlier.crack), chunk.read(earlier.sums)),
+                read_cracks,
+            )
+            has_room = earlier.complete | (2 * filled < table.slots)
+            table, refused, new = _enter(
+                table, crack, evidence, has_room, lambda at: take(root, regions_at(binding, at))
+            )
             bit = jnp.uint32(1) << (crack & 31).astype(jnp.uint32)
-            return claims, regions_of, sums, put(later, crack >> 5, real & ~placed).add(bit)
+            return table, put(later, crack >> 5, refused).add(bit), filled + new
 
-        def leave(chunk: Chunk, state: State) -> State:
-            length, strength, lead = chunk.read(sums).T
-            first, second = chunk.read(regions_of).T
-            return visit(Pairs(length > 0, first, second, length, strength, lead), state)
-
-        empty = (
-            jnp.full(capacity, _EMPTY),
-            jnp.zeros((capacity, 2), jnp.int32),
-            jnp.zeros((capacity, 3), jnp.int32),
-            jnp.zeros(binding.cracks.size, jnp.uint32),
+        fresh = new_table(binding, regions), jnp.zeros(cracks.bits.size, jnp.uint32), jnp.int32(0)
+        length = jnp.where(earlier.complete, earlier.slots, waiting.length)
+        table, later, filled = sweep(enter, fresh, length)
+        state = sweep(
+            lambda c, s: visit(c.read(table.crack), c.read(table.sums), s), state, table.slots
         )
-        _, regions_of, sums, later = sweep(enter, empty, waiting.length)
-        state = sweep(leave, state, slots)
-        return (state, later.reshape(binding.cracks.shape)), jnp.any(later != 0)
+        closed = ~earlier.complete & (2 * filled >= table.slots)
+        waiting = lax.cond(closed, lambda: marks(later.reshape(cracks.bits.shape)), lambda: waiting)
+        return (
+            state,
+            table._replace(complete=first & ~closed),
+            waiting,
+            jnp.zeros_like(closed),
+        ), closed
 
-    return repeat(one_pass, (state, binding.cracks), binding.total > 1)[0]
+    return repeat(one_pass, (state, earlier, cracks, regions > 0), regions > 1)[:2]

@@ -31,7 +31,7 @@ def _steps(cues: Float[Array, "f h w"], free: Bool[Array, "h w"], dy: int, dx: i
 def follow_cues(code: Code, cues: Float[Array, "h w f"], inside: Bits) -> Code:
     """Adds borders without an owner along the steps in `cues` that lead on from open ends."""
     free = code & (OUTSIDE | FULL << 4) == 0
-    features = jnp.moveaxis(cues, -1, 0)
+    features = jnp.pad(jnp.moveaxis(cues, -1, 0), ((0, 0), (0, 0), (0, -cues.shape[1] % 32)))
     steps = pack(_steps(features, free, 0, 1) | _steps(features, free, 1, 0))
     lines = plane(code, LINE)
     # A step that runs beside a border only repeats it.

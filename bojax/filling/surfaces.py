@@ -6,12 +6,13 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Int
 
+from bojax.components.forest import number_trees
 from bojax.components.loops import per_image, take
 from bojax.filling.binding import bind_pixels
 from bojax.filling.borders import OUTSIDE, centre_lines, checked_maps, plane, read_borders
 from bojax.filling.connection import connect_contours
 from bojax.filling.merging import merge_regions
-from bojax.filling.order import order_regions
+from bojax.filling.order import list_occlusions, order_regions
 from bojax.filling.similarity import follow_cues
 
 
@@ -38,9 +39,11 @@ def _fill(
         code = centre_lines(follow_cues(code, cues, inside))
     code = connect_contours(code, inside)
     binding = bind_pixels(code, inside)
-    merged, count, occlusions = merge_regions(binding)
-    region = take(merged, binding.region)
-    labels, layer = region + 1, take(order_regions(occlusions, count, code.size), region)
+    root, leads = merge_regions(binding)
+    surface, count = number_trees(root, binding.total)
+    layers = order_regions(list_occlusions(binding, surface, leads), count, code.size)
+    labels = take(surface, binding.region[:, : ownership.shape[1]]) + 1
+    layer = take(layers, labels - 1)
     if valid is not None:
         labels, layer = jnp.where(valid, labels, 0), jnp.where(valid, layer, 0)
     return Surfaces(labels, count, layer)

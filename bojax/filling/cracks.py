@@ -1,0 +1,50 @@
+"""Cracks: the pixel sides across which nothing is bound, and the evidence at each.
+
+A crack is named by its position in `Binding.cracks`. Arrays with a leading axis of 2 hold the
+crack's own pixel, and then the neighbour to its left or above it.
+"""
+
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Int
+
+from bojax.components.bits import bit_at
+from bojax.components.loops import take
+from bojax.filling.binding import Binding
+from bojax.filling.borders import ABOVE, BELOW, LEFT, RIGHT, strength_of
+
+
+def _locate(binding: Binding, crack: Array) -> tuple[Bool[Array, "1 n"], Int[Array, "2 n"]]:
+    """Returns whether each crack is an upper side, and the positions of its pixels."""
+    upper = (crack >= binding.code.size)[None]
+    step = jnp.arange(2, dtype=jnp.int32)[:, None] * jnp.where(upper, binding.code.shape[1], 1)
+    return upper, crack[None] - jnp.where(upper, binding.code.size, 0) - step
+
+
+def regions_at(binding: Binding, crack: Int[Array, " n"]) -> Int[Array, "2 n"]:
+    return take(binding.region.ravel(), _locate(binding, crack)[1])
+
+
+def evidence_at(binding: Binding, crack: Int[Array, " n"]) -> Int[Array, "n 3"]:
+    """Returns the length 1, the border's strength, and the lead of the crack's own pixel.
+
+    The lead is the strength with which that pixel owns the crack, less its neighbour's.
+    """
+    upper, position = _locate(binding, crack)
+    own = jnp.arange(2)[:, None] == 0
+    away = jnp.where(upper, jnp.where(own, BELOW, ABOVE), jnp.where(own, RIGHT, LEFT))
+    code = take(binding.code.ravel(), position).astype(jnp.int32)
+    across = bit_at(binding.sideways, position) != upper
+    faces_away, thin_end = 1 << 16, 1 << 17
+    flags = jnp.where(across, jnp.where(code & away != 0, faces_away, 0), 0)
+    code = code | flags | jnp.where(bit_at(binding.thin, position) & ~across, thin_end, 0)
+
+    strength, other_is_free = strength_of(code), code[::-1] == 0
+    owned = jnp.where((code & 15 != 0) & ((code & faces_away != 0) | other_is_free), strength, 0)
+    # Where a thin surface opens into a wide one, the crack lies across it and is no border.
+    mouth = (code & thin_end != 0) & other_is_free
+    strongest, lead = (
+        jnp.where(mouth[0] | mouth[1], 0, v)[:, None]
+        for v in (jnp.maximum(strength[0], strength[1]), owned[0] - owned[1])
+    )
+    column = jnp.arange(3)[None]
+    return jnp.where(column == 0, 1, jnp.where(column == 1, strongest, lead))
