@@ -20,7 +20,9 @@ from bojax.coding.encoders import (
     encode_ownership,
 )
 from bojax.components.labelling import connected_components
+from bojax.filling.end_stops import EndStops, end_stopped_points
 from bojax.filling.surfaces import Surfaces, fill_surfaces
+from bojax.filling.tables import SurfaceTables, describe_surfaces
 
 if TYPE_CHECKING:
     from bojax.inference import Scene, segment
@@ -28,16 +30,20 @@ if TYPE_CHECKING:
     from bojax.models.weights import load_model
 
 __all__ = [
+    "EndStops",
     "Model",
     "Scene",
+    "SurfaceTables",
     "Surfaces",
     "category_ownership",
     "channel_angles",
     "connected_components",
     "convert_channels",
+    "describe_surfaces",
     "encode_categories",
     "encode_contour",
     "encode_ownership",
+    "end_stopped_points",
     "far_disparity",
     "fill_surfaces",
     "layered_disparity",

@@ -5,14 +5,16 @@ import os
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int
 from PIL import Image
 
 from bojax import pictures
 from bojax.coding.channels import convert_channels, owner_direction
-from bojax.errors import UserError
+from bojax.errors import UserError, check_shape
 from bojax.filling.surfaces import Surfaces, fill_surfaces
+from bojax.framing import Window, content_window
 from bojax.images import Picture, read_image
 from bojax.models.model import Model
 from bojax.models.weights import load_model
@@ -62,13 +64,18 @@ def fill_prediction(found: dict[str, Array]) -> Surfaces:
 
 
 @jax.jit
+def _direction(ownership: ArrayLike) -> Array:
+    # The floor keeps a direction where a probability has rounded to 0.
+    return owner_direction(jnp.maximum(ownership, 1e-30))
+
+
+@jax.jit
 def _scene_fields(found: dict[str, Array]) -> dict[str, Any]:
     surfaces = fill_prediction(found)
     return {
         "contour": found["contour"],
         "ownership": convert_channels(found["ownership"], 2),
-        # The floor keeps a direction where a probability has rounded to 0.
-        "direction": owner_direction(found["ownership"].clip(1e-30)),
+        "direction": _direction(found["ownership"]),
         "labels": surfaces.labels,
         "layer": surfaces.layer,
         "disparity": found.get("near"),
@@ -76,11 +83,44 @@ def _scene_fields(found: dict[str, Array]) -> dict[str, Any]:
     }
 
 
+def _enlarged(fields: dict[str, Any], window: Window) -> dict[str, Any]:
+    """Maps a scene from a window back to the picture."""
+    small = fields["labels"]
+    layer_of = np.zeros(small.max() + 1, np.int32)
+    layer_of[small] = fields["layer"]
+    labels = window.enlarge_labels(small)
+    # Surfaces can vanish or change places, so they are numbered in raster order again.
+    present, first = np.unique(labels, return_index=True)
+    number = np.zeros_like(layer_of)
+    number[present[first.argsort()]] = np.arange(1, len(present) + 1)
+    soft = {k: v for k, v in fields.items() if v is not None and v.dtype.kind == "f"}
+    soft = {name: window.enlarge(values) for name, values in soft.items()}
+    soft["direction"] = np.array(_direction(soft["ownership"]))
+    if "disparity" in soft:
+        soft["disparity"] *= window.step
+    return soft | {"labels": number[labels], "layer": layer_of[labels]}
+
+
+def _layers(
+    model: Model, shape: tuple[int, ...], layers: ArrayLike | None, context: str | None
+) -> np.ndarray:
+    """Returns the further input channels: the caller's, and then one for each context."""
+    names = model.config.contexts
+    if context not in (names or [None]):
+        wanted = f"one of the contexts {', '.join(names)}" if names else "no context"
+        raise UserError(f"this model takes {wanted}, got {context!r}")
+    given = np.zeros((*shape, 0)) if layers is None else np.asarray(layers)
+    check_shape("for this model, layers", given.shape, (*shape, model.config.layers))
+    chosen = np.broadcast_to([name == context for name in names], (*shape, len(names)))
+    return np.concatenate([given, chosen], -1, dtype=np.float32)
+
+
 def segment(
     left: Picture,
     right: Picture | None = None,
     *,
     model: Model | str | os.PathLike[str] | None = None,
+    context: str | None = None,
     layers: ArrayLike | None = None,
 ) -> Scene:
     """Finds the borders of one picture or rectified pair, their owners, and the surfaces.
@@ -88,11 +128,12 @@ def segment(
     Args:
       left: A path, a PIL image, or a grey or colour array (uint8, uint16, or from 0 to 1).
       right: The right view, for a binocular model.
-      model: A training run's folder, a weight file or a loaded model.
+      model: `"illusions"`, a training run's folder, a weight file or a loaded model.
+      context: For a model with contexts, the one to see in, such as `"faces"` or `"vase"`.
       layers: `[H, W, K]`, for a model that takes further input channels.
     """
     if model is None:
-        raise UserError("name a model: the folder of a training run, or a weight file")
+        raise UserError('name a model: "illusions", the folder of a training run, or a weight file')
     if not isinstance(model, Model):
         model = load_model(model)
     if right is not None and model.config.views == "left":
@@ -101,5 +142,14 @@ def segment(
     if views[0].shape != views[-1].shape:
         sizes = " and ".join(f"{view.shape[1]} x {view.shape[0]}" for view in views)
         raise UserError(f"the two views differ in size: {sizes}")
-    fields = _scene_fields(model.apply(model.params, *views, layers=layers))
-    return Scene(**jax.tree.map(np.array, fields), category_names=model.config.categories or None)
+    inputs = [*views, _layers(model, views[0].shape[:2], layers, context)]
+
+    size = model.config.working_size
+    window = content_window(views[0], size) if size and views[0][..., 0].size > size**2 else None
+    if window:
+        inputs = [window.shrink(maps, is_view=maps is not inputs[-1]) for maps in inputs]
+    found = model.apply(model.params, *inputs[:-1], layers=inputs[-1])
+    fields = jax.tree.map(np.array, _scene_fields(found))
+    if window:
+        fields = _enlarged(fields, window)
+    return Scene(**fields, category_names=model.config.categories or None)

@@ -69,10 +69,13 @@ def ownership_of(edges: Edges, channels: int) -> Float[Array, "*batch h w channe
         )
 
     ny, nx = lax.fori_loop(0, 6, diffuse, jnp.stack([owns[2] - owns[3], owns[1] - owns[0]]))
+    # A normal that suits none of a pixel's edges comes from a corner or a neck close by.
+    along = jnp.stack([ny * dy + nx * dx for dy, dx in SIDES]) * owns
+    suits = 2 * along.max(0) > jnp.maximum(abs(ny), abs(nx))
     code = jnp.zeros((*edges.shape[:-1], channels), jnp.float32)
     for side, (dy, dx) in enumerate(SIDES):
         # On a thin surface the two sides' normals cancel, and the edge keeps its own.
-        agrees = (ny * dy + nx * dx > 0) & (owns[side ^ 1] == 0)
+        agrees = suits & (along[side] > 0) & (owns[side ^ 1] == 0)
         channel = channel_of(jnp.where(agrees, ny, dy), jnp.where(agrees, nx, dx), channels)
         code = jnp.maximum(code, one_hot(jnp.where(owns[side] == 1, channel, -1), channels))
     return code

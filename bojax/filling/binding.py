@@ -24,8 +24,8 @@ class Binding(NamedTuple):
       total: The number of regions.
       areas: A list of their areas.
       cracks: The pixel sides across which nothing is bound: left sides, and below them upper ones.
+      mouths: The cracks that lie across a surface one or two pixels thick, and so are no border.
       sideways: The border pixels whose owner lies to the left or right, not below or above.
-      thin: The border pixels of surfaces that are one or two pixels thick.
     """
 
     code: Code
@@ -33,18 +33,21 @@ class Binding(NamedTuple):
     total: Int[Array, ""]
     areas: Nodes
     cracks: UInt32[Array, "2*h words"]
+    mouths: UInt32[Array, "2*h words"]
     sideways: Bits
-    thin: Bits
 
 
-def _runs_upright(border: Bits) -> Bits:
+def _runs_upright(border: Bits, red: Bits) -> Bits:
     """Returns where a border is nearer to vertical than to horizontal, as the encoder sees it.
 
     The nearest sign of either decides, and an exact diagonal is vertical.
     """
     left, right, below, above = (border & neighbour(border, dy, dx) for dy, dx in SIDES)
     upright, level = (below | above) & ~(left | right), (left | right) & ~(below | above)
-    signs = [(below & above, left & right), (upright, level)]
+    # At a corner, the way to the owner leads along the border.
+    corner = (left | right) & (below | above)
+    inward = corner & (red & left | ~red & right), corner & (red & below | ~red & above)
+    signs = [(below & above, left & right), inward, (upright, level)]
     for _ in range(2):
         signs.append((grow(signs[-1][0]) & border, grow(signs[-1][1]) & border))
     verdict = border
@@ -60,7 +63,7 @@ def bind_pixels(code: Code, inside: Bits) -> Binding:
     owned = left | right | below | above
 
     # Two channels leave the axis open. The contour's own direction settles it.
-    sideways = (left | right) & (_runs_upright(border) | ~(below | above))
+    sideways = (left | right) & (_runs_upright(border, left | below) | ~(below | above))
     left, right, below, above = (
         left & sideways,
         right & sideways,
@@ -85,4 +88,11 @@ def bind_pixels(code: Code, inside: Bits) -> Binding:
     to_left, to_above = to_left & has_left, to_above & has_above
     regions = connect_pixels(inside, to_left, to_above, code.shape[1])
     cracks = jnp.concatenate([has_left & ~to_left, has_above & ~to_above])
-    return Binding(code, *regions, cracks, sideways, thin)
+
+    def mouths(thin: Bits, parallel: Bits, dy: int, dx: int) -> Bits:
+        # A free pixel with such a surface at its side as well is a cell of a fine checkerboard.
+        way_on = parallel | free & ~neighbour(thin, dx, dy) & ~neighbour(thin, -dx, -dy)
+        return thin & neighbour(way_on, dy, dx) | way_on & neighbour(thin, dy, dx)
+
+    across = [mouths(flat, below | above, 0, -1), mouths(narrow, left | right, -1, 0)]
+    return Binding(code, *regions, cracks, jnp.concatenate(across), sideways)

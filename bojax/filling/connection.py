@@ -134,12 +134,12 @@ def _bridge(code: Code, ends: Ends, offers: Array, chunk: Chunk, pairs_only: Arr
     return _draw(code, y, x, dy, dx, jnp.where(stub, 0, end.hand))
 
 
-def connect_contours(code: Code, inside: Bits) -> Code:
-    """Returns the code with bridges drawn in."""
+def connect_contours(code: Code, places: Bits) -> Code:
+    """Returns the code with bridges drawn in, from the ends that lie in `places`."""
 
     def one_round(carry: tuple[Code, Array]) -> tuple[tuple[Code, Array], Array]:
         code, done = carry
-        ends = list_ends(code, inside)
+        ends = list_ends(code, places)
         count = ends.strips.length
 
         def choose(chunk: Chunk, offers: Array) -> Array:

@@ -5,12 +5,20 @@ crack's own pixel, and then the neighbour to its left or above it.
 """
 
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Int
+from jaxtyping import Array, Bool, Float, Int
 
 from bojax.components.bits import bit_at
 from bojax.components.loops import take
 from bojax.filling.binding import Binding
 from bojax.filling.borders import ABOVE, BELOW, LEFT, RIGHT, strength_of
+
+# A surface occludes another if its lead is this share of their border's strength. A stray owned
+# pixel at the end of a border without an owner is then no occlusion.
+CLEAR_LEAD = 0.2
+
+
+def clear_lead(strength: Float[Array, "*n"], lead: Float[Array, "*n"]) -> Float[Array, "*n"]:
+    return jnp.where(abs(lead) > CLEAR_LEAD * strength, lead, 0)
 
 
 def _locate(binding: Binding, crack: Array) -> tuple[Bool[Array, "1 n"], Int[Array, "2 n"]]:
@@ -33,18 +41,12 @@ def evidence_at(binding: Binding, crack: Int[Array, " n"]) -> Int[Array, "n 3"]:
     own = jnp.arange(2)[:, None] == 0
     away = jnp.where(upper, jnp.where(own, BELOW, ABOVE), jnp.where(own, RIGHT, LEFT))
     code = take(binding.code.ravel(), position).astype(jnp.int32)
-    across = bit_at(binding.sideways, position) != upper
-    faces_away, thin_end = 1 << 16, 1 << 17
-    flags = jnp.where(across, jnp.where(code & away != 0, faces_away, 0), 0)
-    code = code | flags | jnp.where(bit_at(binding.thin, position) & ~across, thin_end, 0)
-
-    strength, other_is_free = strength_of(code), code[::-1] == 0
-    owned = jnp.where((code & 15 != 0) & ((code & faces_away != 0) | other_is_free), strength, 0)
-    # Where a thin surface opens into a wide one, the crack lies across it and is no border.
-    mouth = (code & thin_end != 0) & other_is_free
+    faces_away = (bit_at(binding.sideways, position) != upper) & (code & away != 0)
+    strength = strength_of(code)
+    owned = jnp.where((code & 15 != 0) & (faces_away | (code[::-1] == 0)), strength, 0)
     strongest, lead = (
-        jnp.where(mouth[0] | mouth[1], 0, v)[:, None]
-        for v in (jnp.maximum(strength[0], strength[1]), owned[0] - owned[1])
+        jnp.where(bit_at(binding.mouths, crack), 0, value)[:, None]
+        for value in (jnp.maximum(strength[0], strength[1]), owned[0] - owned[1])
     )
     column = jnp.arange(3)[None]
     return jnp.where(column == 0, 1, jnp.where(column == 1, strongest, lead))

@@ -10,8 +10,8 @@ from jaxtyping import Array, ArrayLike, Bool
 from bojax.components.bits import RING, grow, neighbour, unpack
 from bojax.components.grid import shifted
 from bojax.components.loops import per_image
-from bojax.filling.borders import LINE, OUTSIDE, centre_lines, checked_maps, plane, read_borders
-from bojax.filling.ends import branches, open_ends
+from bojax.filling.borders import LINE, centre_lines, checked_maps, plane, read_borders
+from bojax.filling.ends import branches, open_ends, open_places
 
 # How far smoothing along a contour must move a point, in pixels, for it to be a corner.
 CORNER_SHIFT = 0.85
@@ -58,13 +58,15 @@ def end_stopped_points(
     def find(ownership: Array, contour: Array | None, valid: Array | None) -> EndStops:
         code = centre_lines(read_borders(ownership, contour, valid))
         width = ownership.shape[1]
-        lines, inside = plane(code, LINE), plane(~code, OUTSIDE)
+        lines = plane(code, LINE)
         one, two, three, *_ = branches(lines)
         # Four lines can also meet in a block of 2 x 2, in which no pixel has three branches.
         pairs = lines & neighbour(lines, 0, 1)
         junctions = three | pairs & neighbour(pairs, 1, 0)
         near_others = unpack(grow(grow(grow(junctions | one & ~two))), width)
         corners = _corners(unpack(lines, width), near_others)
-        return EndStops(unpack(open_ends(lines, inside), width), corners, unpack(junctions, width))
+        return EndStops(
+            unpack(open_ends(lines, open_places(code)), width), corners, unpack(junctions, width)
+        )
 
     return per_image(find, ownership.ndim - 3)(ownership, contour, valid)

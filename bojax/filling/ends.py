@@ -7,10 +7,10 @@ from jax import lax
 from jaxtyping import Array, Float, Int
 
 from bojax.coding.channels import SIDES
-from bojax.components.bits import RING, Bits, Marks, marks, neighbour, shrink
+from bojax.components.bits import RING, Bits, Marks, grow, marks, neighbour, shrink
 from bojax.components.loops import Chunk, new_list, sweep, take
 from bojax.components.thinning import at_least
-from bojax.filling.borders import LINE, Code, code_at, plane
+from bojax.filling.borders import GREEN, LINE, OUTSIDE, RED, Code, code_at, plane
 
 TRACE = 6  # the pixels behind an end that give its heading and hand
 BATCH = 256
@@ -22,10 +22,18 @@ def branches(lines: Bits) -> list[Bits]:
     return [lines & level for level in at_least(*(ring[i] & ~ring[i - 1] for i in range(8)))]
 
 
-def open_ends(lines: Bits, inside: Bits) -> Bits:
-    """Returns the ends of thin lines. A line that reaches the frame does not end there."""
+def open_places(code: Code) -> Bits:
+    """Returns where the end of a line is open: not at the frame, or at a thin surface's tip."""
+    red, green = plane(code, RED), plane(code, GREEN)
+    tips = red & (green | neighbour(green, 0, -1) | neighbour(green, 1, 0))
+    tips |= green & (neighbour(red, 0, 1) | neighbour(red, -1, 0))
+    # A sharp corner is thin for a pixel or two. It stays open: a contour may be missing there.
+    return shrink(plane(~code, OUTSIDE)) & (~tips | grow(grow((red | green) & ~tips)))
+
+
+def open_ends(lines: Bits, places: Bits) -> Bits:
     one, two, *_ = branches(lines)
-    return one & ~two & shrink(inside)
+    return one & ~two & places
 
 
 class End(NamedTuple):
@@ -98,14 +106,14 @@ def _fields(walk: Array) -> list[Array]:
     return [(walk >> 5 * i & 31) - 16 for i in range(5)]
 
 
-def list_ends(code: Code, inside: Bits) -> Ends:
+def list_ends(code: Code, places: Bits) -> Ends:
     height, width = code.shape
-    strips = marks(open_ends(plane(code, LINE), inside).T)
+    strips = marks(open_ends(plane(code, LINE), places).T)
 
     def describe(chunk: Chunk, lists: tuple[Array, Array]) -> tuple[Array, Array]:
         position = strips.position(chunk.items)
         y, x = lax.rem(position >> 5, height), 32 * lax.div(position >> 5, height) + (position & 31)
-        point = y * 32 * inside.shape[1] + x
+        point = y * width + x
         return chunk.write(lists[0], point), chunk.write(lists[1], _trace(code, y, x))
 
     # No block of 2 x 2 pixels holds more than two ends.

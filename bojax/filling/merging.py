@@ -10,7 +10,7 @@ from bojax.components.forest import Nodes, join, single_nodes
 from bojax.components.loops import Chunk, new_list, put, repeat, sweep, take, tally
 from bojax.filling.binding import Binding
 from bojax.filling.borders import FULL, MOST_PIXELS
-from bojax.filling.cracks import regions_at
+from bojax.filling.cracks import clear_lead, regions_at
 from bojax.filling.pairs import EMPTY, Table, fold_pairs, new_table
 
 # The mean evidence that a border needs to stand. A speck's needs more, which fades with its area.
@@ -18,10 +18,7 @@ NEEDED, NEEDED_BY_SPECK, SPECK_AREA = 0.33, 0.8, 60.0
 # This share of the evidence counts only as far as the border agrees on its owner.
 AGREEMENT = 0.2
 # A short border says little. Each gets area ** DOUBT more pixels, of PRIOR evidence.
-DOUBT, PRIOR = 0.3, 0.44
-# A surface occludes another if its lead is this share of their border's strength. A stray owned
-# pixel at the end of a border without an owner is then no occlusion.
-CLEAR_LEAD = 0.2
+DOUBT, PRIOR, CERTAIN = 0.3, 0.44, 0.95
 
 
 class _Round(NamedTuple):
@@ -39,7 +36,9 @@ def _support(sums: Float[Array, "3 n"], area: Float[Array, " n"]) -> Float[Array
     evidence = ((1 - AGREEMENT) * strength + AGREEMENT * abs(lead)) / FULL
     doubt = area**DOUBT
     needed = NEEDED + (NEEDED_BY_SPECK - NEEDED) / (1 + area / SPECK_AREA)
-    return (evidence + PRIOR * doubt) / (length + doubt) / needed
+    support = (evidence + PRIOR * doubt) / (length + doubt) / needed
+    # There is no doubt about a border that is surely owned throughout, or about none at all.
+    return jnp.where(abs(lead) >= CERTAIN * FULL * length, 1, jnp.where(strength == 0, 0, support))
 
 
 def merge_regions(binding: Binding) -> tuple[Nodes, Float[Array, " cracks"]]:
@@ -50,7 +49,8 @@ def merge_regions(binding: Binding) -> tuple[Nodes, Float[Array, " cracks"]]:
 
     Returns:
       The first region of the surface that each is part of. And, at one crack of each pair of
-      surfaces, the evidence that the crack's own pixel is in front (or, if negative, behind).
+      surfaces, the evidence that the crack's own pixel is in front (or, if negative, behind),
+      in units of 64.
     """
 
     cracks = marks(binding.cracks)
@@ -62,7 +62,7 @@ def merge_regions(binding: Binding) -> tuple[Nodes, Float[Array, " cracks"]]:
             area = jnp.minimum(*take(now.areas, sides)).astype(jnp.float32)
             support = jnp.where(crack == EMPTY, 1, _support(sums, area))
             choice = (63 * support).astype(jnp.int32)[None] * MOST_PIXELS + sides[::-1]
-            lead = jnp.where(abs(sums[2]) > CLEAR_LEAD * sums[1], sums[2] / 64, 0).clip(-6e4, 6e4)
+            lead = (clear_lead(sums[1], sums[2]) / 64).clip(-6e4, 6e4)
             return (
                 put(found[0], sides, (support < 1)[None]).min(choice),
                 found[1].at[crack].set(lead.astype(jnp.float16)),

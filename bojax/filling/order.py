@@ -92,7 +92,7 @@ def _break_cycles(found: Occlusions, layer: Nodes, level: Array, nodes: Array) -
     def followed(rows: Array) -> Array:
         return ticket(rows) == jnp.maximum(take(lots, rows[:, 0]), 1)
 
-    # A path's row holds the surface that starts its weakest step, its end, and that step's evidence.
+    # A path's row holds who starts its weakest step, where it ends, and that step's evidence.
     def start(chunk: Chunk, paths: Array) -> Array:
         rows = chunk.read(found.rows)
         return put(paths, rows[:, 0], followed(rows)).set(rows)

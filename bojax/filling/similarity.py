@@ -28,7 +28,7 @@ def _steps(cues: Float[Array, "f h w"], free: Bool[Array, "h w"], dy: int, dx: i
     return peak & (contrast > CONTRAST)
 
 
-def follow_cues(code: Code, cues: Float[Array, "h w f"], inside: Bits) -> Code:
+def follow_cues(code: Code, cues: Float[Array, "h w f"], places: Bits) -> Code:
     """Adds borders without an owner along the steps in `cues` that lead on from open ends."""
     free = code & (OUTSIDE | FULL << 4) == 0
     features = jnp.pad(jnp.moveaxis(cues, -1, 0), ((0, 0), (0, 0), (0, -cues.shape[1] % 32)))
@@ -36,7 +36,7 @@ def follow_cues(code: Code, cues: Float[Array, "h w f"], inside: Bits) -> Code:
     lines = plane(code, LINE)
     # A step that runs beside a border only repeats it.
     apart = steps & ~grow(lines)
-    start = apart & grow(grow(grow(open_ends(lines, inside))))
+    start = apart & grow(grow(grow(open_ends(lines, places))))
     followed = lax.fori_loop(0, REACH, lambda _, reached: grow(reached) & apart, start)
     added = unpack(grow(followed) & steps, code.shape[1])
     return jnp.where(added, coded(0, STRENGTH), code & ~jnp.uint16(LINE))

@@ -11,6 +11,7 @@ from bojax.components.loops import per_image, take
 from bojax.filling.binding import bind_pixels
 from bojax.filling.borders import OUTSIDE, centre_lines, checked_maps, plane, read_borders
 from bojax.filling.connection import connect_contours
+from bojax.filling.ends import open_places
 from bojax.filling.merging import merge_regions
 from bojax.filling.order import list_occlusions, order_regions
 from bojax.filling.similarity import follow_cues
@@ -33,12 +34,11 @@ class Surfaces(NamedTuple):
 def _fill(
     ownership: Array, contour: Array | None, cues: Array | None, valid: Array | None
 ) -> Surfaces:
-    code = centre_lines(read_borders(ownership, contour, valid))
-    inside = plane(~code, OUTSIDE)
+    ridges = read_borders(ownership, contour, valid)
+    code, places = centre_lines(ridges), open_places(ridges)
     if cues is not None:
-        code = centre_lines(follow_cues(code, cues, inside))
-    code = connect_contours(code, inside)
-    binding = bind_pixels(code, inside)
+        code = centre_lines(follow_cues(code, cues, places))
+    binding = bind_pixels(connect_contours(code, places), plane(~ridges, OUTSIDE))
     root, leads = merge_regions(binding)
     surface, count = number_trees(root, binding.total)
     layers = order_regions(list_occlusions(binding, surface, leads), count, code.size)

@@ -35,7 +35,7 @@ class ModelConfig:
     layers: int = 0
     """The number of further input channels, such as optic flow."""
     contexts: tuple[str, ...] = ()
-    """The names of contexts, of which the networks are told one. Each adds a channel to `layers`."""
+    """The names of contexts, of which the networks are told one. Each is an input channel."""
     widths: tuple[int, ...] = (32, 48, 64, 96)
     """The encoder's channels at 1/2, 1/4, ... of the image's resolution."""
     channels: int = 2

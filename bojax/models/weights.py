@@ -17,6 +17,7 @@ from bojax.models.model import Model
 
 FORMAT_VERSION = 1
 FILE_NAME = "weights.safetensors"
+SHIPPED = {"illusions": Path(__file__).with_name("illusions.safetensors")}
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -29,12 +30,16 @@ def save_model(model: Model, path: Path) -> None:
 
 
 def load_model(name_or_dir: str | os.PathLike[str]) -> Model:
-    """Returns the model of a training run's folder, or of a weight file."""
-    path = Path(name_or_dir)
+    """Returns a shipped model by name, or that of a training run's folder or a weight file."""
+    path = Path(
+        SHIPPED.get(name_or_dir, name_or_dir) if isinstance(name_or_dir, str) else name_or_dir
+    )
     if path.is_dir():
         path /= FILE_NAME
     if not path.is_file():
-        raise UserError(f"no model at {path}: give the folder of a training run or a weight file")
+        raise UserError(
+            f"no model at {path}: give {', '.join(SHIPPED)}, a run's folder or a weight file"
+        )
     try:
         with safetensors.safe_open(path, "numpy") as file:
             header = json.loads((file.metadata() or {})["bojax"])

@@ -63,7 +63,7 @@ PRESETS: dict[str, Config] = {
     "illusions": Config(
         IllusionsRecipe(),
         ModelConfig(colours=3, contrast=True, widths=(32, 48, 64, 96, 64), working_size=96),
-        steps=18000,
+        steps=12000,
         learning_rate=0.002,
         augment=("invert",),
         save_every=1000,
