@@ -13,6 +13,7 @@ COMMANDS = {
     "eval": "score a run on its test splits",
     "segment": "find ownership and masks in a picture or a stereo pair",
     "data": "build or show a data set",
+    "reproduce": "train, score and tabulate the paper's experiments",
 }
 
 

@@ -50,7 +50,8 @@ class Window:
         size, box = (self.shape[1], self.shape[0]), (left, top, right, bottom)
         small = np.empty((*self.shape, len(planes)), np.float32)
         for channel, plane in enumerate(planes):
-            small[..., channel] = Image.fromarray(plane).resize(size, Image.Resampling.HAMMING, box)
+            resized = Image.fromarray(plane).resize(size, Image.Resampling.HAMMING, box)
+            small[..., channel] = np.asarray(resized)
         return small
 
     def _corners(self, maps: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:

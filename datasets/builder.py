@@ -50,7 +50,7 @@ class RecipeConfig(tfds.core.BuilderConfig):
     recipe: Recipe
 
 
-class Builder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
+class Builder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
     """Stores a recipe's examples on ArrayRecord."""
 
     VERSION = tfds.core.Version("1.0.0")

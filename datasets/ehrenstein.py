@@ -108,7 +108,7 @@ class EhrensteinRecipe(Recipe):
             centre=(self.size / 2 + offset.real, self.size / 2 + offset.imag),
             radius=radius,
             length=length,
-            lines=rng.integers(*self.lines, endpoint=True),
+            lines=int(rng.integers(*self.lines, endpoint=True)),
             phase=rng.uniform(0, 360),
             width=rng.uniform(1, 2) * self.size / 64,
             transparency=self._levels.get(split, rng.choice(self.transparencies)),

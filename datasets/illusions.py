@@ -89,7 +89,7 @@ def _kanizsa(canvas: Canvas, rng: Generator, centre: complex, room: float) -> No
 
 
 def _ehrenstein(canvas: Canvas, rng: Generator, centre: complex, room: float) -> None:
-    count = rng.choice([4, 4, 6, 8, 8, 12, 16, rng.integers(5, 33)])
+    count = rng.choice([4, 4, 6, 8, 8, 12, 16, int(rng.integers(5, 33))])
     radius = max(room * rng.uniform(0.15, 0.6), 4)
     phase = heading(rng) if rng.random() < 0.5 else np.exp(0.25j * np.pi * rng.integers(2))
     directions = np.exp(2j * np.pi * np.arange(count) / count) * phase
@@ -114,7 +114,7 @@ def _ehrenstein(canvas: Canvas, rng: Generator, centre: complex, room: float) ->
 
 def _lattice(canvas: Canvas, rng: Generator, centre: complex, room: float) -> None:
     """Ehrenstein's grid, whose lines stop short of their crossings or change colour there."""
-    cells = int(rng.integers(2, max(room // 9, 2) + 1))
+    cells = int(rng.integers(2, max(int(room // 9), 2) + 1))
     period = 2 * room / cells
     local = canvas.points - centre + room * (1 + 1j)
     nearest = np.clip([local.real // period, local.imag // period], 0, cells - 1)

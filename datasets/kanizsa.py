@@ -75,7 +75,7 @@ class KanizsaRecipe(Recipe):
         return super().splits | dict.fromkeys(TEST_CORNERS, self.test)
 
     def draw(self, split: str, rng: np.random.Generator) -> Stimulus:
-        count = TEST_CORNERS.get(split) or rng.integers(3, 5)
+        count = TEST_CORNERS.get(split) or int(rng.integers(3, 5))
         unit, support = (
             random_polygon(rng, count, 0.8 if count > 4 else 0.5),
             rng.uniform(*self.support),

@@ -76,11 +76,11 @@ def _paper_stereogram(rng: np.random.Generator, size: int, sides: tuple[int, int
 def _varied_stereogram(rng: np.random.Generator, size: int) -> Stimulus:
     """Draws what other people's stereograms have and the paper's lack."""
     exact = rng.random() < 0.5
-    ground = rng.choice([0, rng.integers(-6, 7)]) + (0 if exact else rng.uniform(-0.5, 0.5))
+    ground = rng.choice([0, int(rng.integers(-6, 7))]) + (0 if exact else rng.uniform(-0.5, 0.5))
     steps = np.arange(-10, 13) if exact else np.arange(-10, 13, 2)
     figures = []
     for step in rng.choice(steps[steps != 0], rng.integers(1, 5), replace=False):
-        height, width = rng.integers(size // 6, 1.2 * size, 2)
+        height, width = rng.integers(size // 6, int(1.2 * size), 2)
         top, left = rng.integers(size, size=2) - (height // 2, width // 2)
         mask = rectangle((size, size), top, left, height, width)
         if rng.random() < 0.4:

@@ -53,11 +53,12 @@ class RubinRecipe(Recipe):
         return super().splits | {"test_opposite": self.test}
 
     def draw(self, split: str, rng: np.random.Generator) -> Stimulus:
-        taken, boxes = np.zeros((self.size, self.size), bool), []
+        taken = np.zeros((self.size, self.size), bool)
+        boxes: list[tuple[int, int, int, int]] = []
         count = rng.integers(1, self.rectangles + 1)
         for _ in range(8 * count):
             height, width = rng.integers(self.size // 8, self.size // 2, 2)
-            top, left = (rng.integers(2, self.size - side - 1) for side in (height, width))
+            top, left = (int(rng.integers(2, self.size - side - 1)) for side in (height, width))
             around = rectangle(taken.shape, top - 4, left - 4, height + 8, width + 8)
             if len(boxes) < count and not (taken & around).any():
                 boxes.append((top, left, height, width))

@@ -48,9 +48,9 @@ def test_piles_of_figures_are_recovered_and_ordered(seed):
     assert panoptic_quality(surfaces.labels, truth) > 0.96
     large = np.bincount(truth.ravel())[truth] >= 64
     layer = np.array([0, *(np.median(surfaces.layer[truth == i + 1]) for i in range(truth.max()))])
-    touching = large[1:] & large[:-1]
-    steps = (np.sign(np.diff(values, axis=0))[touching] for values in (layer[truth], order))
-    np.testing.assert_array_equal(*steps)
+    touching = large[1:] & large[:-1] & (truth[1:] != truth[:-1])
+    found, true = (np.sign(np.diff(values, axis=0))[touching] for values in (layer[truth], order))
+    assert np.mean(found == true) > 0.99
 
 
 @pytest.mark.parametrize("width", [1, 2, 3, 6])

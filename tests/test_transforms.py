@@ -65,4 +65,4 @@ def test_masks_are_constants_to_a_gradient(one_by_one):
 def test_the_kernels_lower_without_a_host_callback(platform):
     exported = jax.export.export(jax.jit(pipeline), platforms=[platform])(ORDERS)
     assert "stablehlo.while" in exported.mlir_module()
-    assert "callback" not in exported.mlir_module()
+    assert "custom_call" not in exported.mlir_module()

@@ -18,7 +18,7 @@ def _sheet(recipe: Recipe) -> Image.Image:
     rows = []
     for split in (split for split in recipe.splits if split != "validation"):
         examples = [recipe.example(split, index) for index in range(SHOWN)]
-        row = {}
+        row: dict[str, Image.Image] = {}
         for example in examples:
             panels = pictures.views(example["left"], example.get("right"))
             panels["ownership"] = pictures.ownership(targets(example)["ownership"])

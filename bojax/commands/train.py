@@ -1,10 +1,13 @@
 """Trains a named config, or resumes its run. With --config, --help lists that config's flags."""
 
+import contextlib
+import io
 from pathlib import Path
 
 import tyro
 
 from bojax.commands import RUNS, Parser
+from bojax.errors import UserError
 from bojax.training.config import Config
 from bojax.training.presets import PRESETS, preset
 
@@ -31,19 +34,23 @@ def main(argv: list[str]) -> None:
 
 def _override(config: Config, flags: list[str], parser: Parser) -> Config:
     try:
-        changed, unknown = tyro.cli(
-            Config,
-            default=config,
-            args=flags,
-            prog=parser.prog,
-            return_unknown_args=True,
-            config=(tyro.conf.AvoidSubcommands,),
-            console_outputs=bool({"-h", "--help"} & set(flags)),
-        )
+        # Tyro reports a mistake as a box of many lines.
+        with contextlib.redirect_stderr(io.StringIO()):
+            changed, unknown = tyro.cli(
+                Config,
+                default=config,
+                args=flags,
+                prog=parser.prog,
+                return_unknown_args=True,
+                config=(tyro.conf.AvoidSubcommands,),
+            )
     except SystemExit as stop:
         if not stop.code:
             raise
-        parser.error(f"a value has the wrong type in: {' '.join(flags)} (see --help)")
+        cause: BaseException | None = stop
+        while cause and not isinstance(cause, UserError):
+            cause = cause.__context__
+        parser.error(str(cause or f"a value is not valid in: {' '.join(flags)} (see --help)"))
     if unknown:
         parser.error(f"unknown flag: {' '.join(unknown)} (see --help)")
     return changed

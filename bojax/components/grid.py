@@ -1,6 +1,7 @@
 """Neighbours on the pixel grid."""
 
 import jax.numpy as jnp
+from jax import lax
 from jaxtyping import Array
 
 
@@ -9,11 +10,12 @@ def shifted(maps: Array, dy: int, dx: int, fill: float | None = None) -> Array:
 
     Outside the frame that is `fill`, or by default the nearest pixel's value.
     """
-    height, width = maps.shape[-2:]
-    top, left = max(dy, 0), max(dx, 0)
-    margins = [(0, 0)] * (maps.ndim - 2) + [(top - dy, top), (left - dx, left)]
-    if fill is None:
-        padded = jnp.pad(maps, margins, mode="edge")
-    else:
-        padded = jnp.pad(maps, margins, constant_values=fill)
-    return padded[..., top : top + height, left : left + width]
+    for axis, step in ((maps.ndim - 2, dy), (maps.ndim - 1, dx)):
+        length = maps.shape[axis]
+        margin = min(abs(step), length)
+        kept, edge = ((margin, length), length - 1) if step > 0 else ((0, length - margin), 0)
+        beyond = lax.slice_in_dim(maps, edge, edge + 1, axis=axis)
+        beyond = beyond if fill is None else jnp.full_like(beyond, fill)
+        parts = [lax.slice_in_dim(maps, *kept, axis=axis), *[beyond] * margin]
+        maps = jnp.concatenate(parts if step > 0 else parts[::-1], axis)
+    return maps

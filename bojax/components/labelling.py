@@ -113,4 +113,4 @@ def split_labels(labels: Int[Array, "*batch h w"]) -> Int[Array, "*batch h w"]:
         pixels = pack(jnp.ones(labels.shape, bool))
         return connect_pixels(pixels, pack(to_left), pack(to_above), labels.shape[1]).of_pixel + 1
 
-    return per_image(split, labels.ndim - 2)(labels)
+    return per_image(split, labels.ndim - 2)(labels.astype(jnp.int32))

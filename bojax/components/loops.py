@@ -57,9 +57,8 @@ def running_sum(values: Array) -> Int[Array, " n"]:
     def widen(level: Array, sums: Array) -> Array:
         padded = jnp.pad(sums, (size, 0))
         starts = (jnp.maximum(size - (k << 2 * level), 0) for k in range(4))
-        return sum(
-            lax.dynamic_slice_in_dim(padded, s, size, allow_negative_indices=False) for s in starts
-        )
+        a, b, c, d = (Chunk(start, size, start).read(padded) for start in starts)
+        return a + b + c + d
 
     levels = jnp.int32(((size - 1).bit_length() + 1) // 2)
     return lax.fori_loop(jnp.int32(0), levels, widen, values.astype(jnp.int32))
@@ -133,7 +132,7 @@ def per_image(kernel: Callable[..., State], batch_rank: int) -> Callable[..., St
             def with_shared(*own: Array) -> State:
                 rest = iter(own)
                 whole = [next(rest) if f else leaf for leaf, f in zip(leaves, flags, strict=True)]
-                return wrapped(*tree.unflatten(whole))
+                return wrapped(*jax.tree.unflatten(tree, whole))
 
             own = [leaf for leaf, flag in zip(leaves, flags, strict=True) if flag]
             results = over_images(with_shared, *own)
@@ -141,7 +140,11 @@ def per_image(kernel: Callable[..., State], batch_rank: int) -> Callable[..., St
 
         return wrapped
 
-    mapped = batchable(kernel)
+    def in_32_bits(*maps: Any) -> State:
+        with jax.enable_x64(False):
+            return kernel(*maps)
+
+    mapped = batchable(in_32_bits)
     for _ in range(batch_rank):
         mapped = jax.vmap(mapped)
     return lambda *maps: mapped(*lax.stop_gradient(maps))

@@ -48,8 +48,11 @@ def _runs_upright(border: Bits, red: Bits) -> Bits:
     corner = (left | right) & (below | above)
     inward = corner & (red & left | ~red & right), corner & (red & below | ~red & above)
     signs = [(below & above, left & right), inward, (upright, level)]
-    for _ in range(2):
-        signs.append((grow(signs[-1][0]) & border, grow(signs[-1][1]) & border))
+    # Further off, a sign tells on which side of a rising contour the owner lies, in either colour.
+    up_left, down_right = red & upright | ~red & level, red & level | ~red & upright
+    for _ in range(3):
+        up_left, down_right = grow(up_left) & border, grow(down_right) & border
+        signs.append((red & up_left | ~red & down_right, red & down_right | ~red & up_left))
     verdict = border
     for upright, level in reversed(signs):
         verdict = (verdict | upright & ~level) & ~(level & ~upright)

@@ -66,7 +66,9 @@ def end_stopped_points(
         near_others = unpack(grow(grow(grow(junctions | one & ~two))), width)
         corners = _corners(unpack(lines, width), near_others)
         return EndStops(
-            unpack(open_ends(lines, open_places(code)), width), corners, unpack(junctions, width)
+            unpack(open_ends(lines, open_places(code, lines)), width),
+            corners,
+            unpack(junctions, width),
         )
 
     return per_image(find, ownership.ndim - 3)(ownership, contour, valid)

@@ -13,6 +13,7 @@ from bojax.components.thinning import at_least
 from bojax.filling.borders import GREEN, LINE, OUTSIDE, RED, Code, code_at, plane
 
 TRACE = 6  # the pixels behind an end that give its heading and hand
+BROKEN = 250.0  # a map is broken if it has an open end in every so many pixels of line
 BATCH = 256
 
 
@@ -22,18 +23,22 @@ def branches(lines: Bits) -> list[Bits]:
     return [lines & level for level in at_least(*(ring[i] & ~ring[i - 1] for i in range(8)))]
 
 
-def open_places(code: Code) -> Bits:
-    """Returns where the end of a line is open: not at the frame, or at a thin surface's tip."""
-    red, green = plane(code, RED), plane(code, GREEN)
-    tips = red & (green | neighbour(green, 0, -1) | neighbour(green, 1, 0))
-    tips |= green & (neighbour(red, 0, 1) | neighbour(red, -1, 0))
-    # A sharp corner is thin for a pixel or two. It stays open: a contour may be missing there.
-    return shrink(plane(~code, OUTSIDE)) & (~tips | grow(grow((red | green) & ~tips)))
-
-
 def open_ends(lines: Bits, places: Bits) -> Bits:
     one, two, *_ = branches(lines)
     return one & ~two & places
+
+
+def open_places(ridges: Code, lines: Bits) -> Bits:
+    """Returns where the end of a line is open: not at the frame, or at a thin surface's tip."""
+    red, green = plane(ridges, RED), plane(ridges, GREEN)
+    tips = red & (green | neighbour(green, 0, -1) | neighbour(green, 1, 0))
+    tips |= green & (neighbour(red, 0, 1) | neighbour(red, -1, 0))
+    inner = shrink(plane(~ridges, OUTSIDE))
+    # A sharp corner is a tip too, but a short one. In a broken map a contour may be missing there.
+    counts = lax.population_count(jnp.stack([open_ends(lines, inner & ~tips), lines]))
+    ends, length = counts.sum((1, 2), dtype=jnp.float32)
+    corners = jnp.where(ends * BROKEN > length, grow(grow((red | green) & ~tips)), 0)
+    return inner & (~tips | corners)
 
 
 class End(NamedTuple):

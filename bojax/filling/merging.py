@@ -14,9 +14,9 @@ from bojax.filling.cracks import clear_lead, regions_at
 from bojax.filling.pairs import EMPTY, Table, fold_pairs, new_table
 
 # The mean evidence that a border needs to stand. A speck's needs more, which fades with its area.
-NEEDED, NEEDED_BY_SPECK, SPECK_AREA = 0.33, 0.8, 60.0
+NEEDED, NEEDED_BY_SPECK, SPECK_AREA = 0.32, 0.8, 60.0
 # This share of the evidence counts only as far as the border agrees on its owner.
-AGREEMENT = 0.2
+AGREEMENT = 0.4
 # A short border says little. Each gets area ** DOUBT more pixels, of PRIOR evidence.
 DOUBT, PRIOR, CERTAIN = 0.3, 0.44, 0.95
 

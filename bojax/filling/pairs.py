@@ -31,6 +31,9 @@ class Table(NamedTuple):
     complete: Bool[Array, ""]
 
 
+_Pass = tuple[State, Table, Marks, Array]
+
+
 def new_table(binding: Binding, regions: Array) -> Table:
     capacity = max(4 * CHUNK, 1 << (binding.code.size // 16).bit_length())
     # A map of n regions has under 3n pairs.
@@ -98,9 +101,8 @@ def fold_pairs(
       regions: How many are left.
       earlier: The table that the last call returned.
     """
-    Carry = tuple[State, Table, Marks, Array]
 
-    def one_pass(carry: Carry) -> tuple[Carry, Array]:
+    def one_pass(carry: _Pass[State]) -> tuple[_Pass[State], Array]:
         state, _, waiting, first = carry
 
         def enter(chunk: Chunk, carry: tuple[Table, Bits, Array]) -> tuple[Table, Bits, Array]:

@@ -1,5 +1,6 @@
 """`describe_surfaces`: a row for each surface, and who occludes whom."""
 
+import functools
 from typing import NamedTuple
 
 import jax
@@ -123,5 +124,5 @@ def describe_surfaces(
     if categories is not None:
         categories = as_probability(categories)
         check_shape("categories", categories.shape, (*grid, *categories.shape[-1:]))
-    describe = per_image(lambda *maps: _describe(*maps, rows=max_surfaces), len(grid) - 2)
+    describe = per_image(functools.partial(_describe, rows=max_surfaces), len(grid) - 2)
     return describe(surfaces, ownership, contour, categories)

@@ -24,7 +24,7 @@ from bojax.models.config import ModelConfig
 from bojax.models.model import Params, predict
 from bojax.models.weights import load_model
 from bojax.training.inputs import evaluation_batches
-from bojax.training.run import read_config
+from bojax.training.run import METRICS_FILE, read_config
 from bojax.training.step import by_example, device_mesh
 
 BATCH_SIZE = 16
@@ -108,7 +108,7 @@ def evaluate(workdir: Path, data_dir: str | None = None) -> dict[str, Any]:
             scores[str(split)], picture = score_split(step, model.config, model.params, source)
             picture.save(workdir / f"{split}.png")
     metrics = scores.pop("test") | ({"splits": scores} if scores else {})
-    (workdir / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
+    (workdir / METRICS_FILE).write_text(json.dumps(metrics, indent=2) + "\n")
     return metrics
 
 

@@ -94,6 +94,7 @@ def train(config: Config, workdir: Path) -> Model:
                     status["f"] = report.metrics["ownership"].get("f", math.nan)
                     bar.set_postfix(status)
                     # The weights go first, so that a finished checkpoint implies them.
+                    (workdir / run.METRICS_FILE).unlink(missing_ok=True)
                     save_model(Model(config.model, state.params), workdir / FILE_NAME)
                 manager.save(done, args=ocp.args.StandardSave(state))
     return Model(config.model, state.params)

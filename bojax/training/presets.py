@@ -1,7 +1,7 @@
 """The named configs. docs/results.md gives what each costs and scores."""
 
 import dataclasses
-from typing import Any
+from typing import Any, Literal
 
 from bojax.datasets.ehrenstein import EhrensteinRecipe
 from bojax.datasets.face_vase import CONTEXTS, FaceVaseRecipe
@@ -19,10 +19,10 @@ _ROWS_KEPT: tuple[Symmetry, ...] = ("flip_y", "invert")
 _TURNED: tuple[Symmetry, ...] = ("flip_y", "flip_x", "transpose")
 
 
-def _table_1(**model: Any) -> Config:
+def _table_1(views: Literal["right", "both"] = "both", **model: Any) -> Config:
     """All rows have the paper's stereograms alone, and the same steps."""
     recipe = RdsRecipe(varied=0.0, train_size=80)
-    return Config(recipe, ModelConfig(**{"views": "both"} | model), steps=3000, augment=_ROWS_KEPT)
+    return Config(recipe, ModelConfig(views, **model), steps=3000, augment=_ROWS_KEPT)
 
 
 def _kanizsa(near: float = 0.0, **model: Any) -> Config:

@@ -11,6 +11,7 @@ from bojax.training.config import Config, differences, from_json
 from bojax.training.step import State
 
 CONFIG_FILE = "config.json"
+METRICS_FILE = "metrics.json"
 
 # A run can go on with other values of these: they do not change what it learns.
 _FREE_FIELDS = {"log_every", "save_every", "data_dir", "version"}

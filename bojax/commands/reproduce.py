@@ -1,0 +1,39 @@
+"""Trains what the paper's tables still lack, scores it, and writes each table with a picture."""
+
+from pathlib import Path
+
+from bojax.commands import RUNS, Parser
+from bojax.training.experiments import TABLES
+
+
+def main(argv: list[str]) -> None:
+    parser = Parser("bojax reproduce", description=__doc__)
+    parser.add_argument(
+        "tables", nargs="*", metavar="TABLE", help=f"{', '.join(TABLES)} (default: all)"
+    )
+    parser.add_argument(
+        "--workdir", type=Path, default=RUNS, help="the folder of the runs' folders"
+    )
+    parser.add_argument("--out", type=Path, default=Path("out"), help="the folder to write into")
+    parser.add_argument("--seeds", type=int, default=1, help="runs for each row")
+    parser.add_argument("--steps", type=int, help="another budget for every row")
+    parser.add_argument("--data-dir", help="where TFDS keeps what it built")
+    args = parser.parse_args(argv)
+    names = [name.lower().removeprefix("table").strip(" _-") for name in args.tables or TABLES]
+    if unknown := set(names) - set(TABLES):
+        parser.error(
+            f"unknown table {', '.join(sorted(unknown))}; the tables are: {', '.join(TABLES)}"
+        )
+    if args.seeds < 1:
+        parser.error(f"--seeds must be at least 1, got {args.seeds}")
+
+    from bojax.training.reproduce import reproduce
+
+    overrides = {k: v for k in ("steps", "data_dir") if (v := getattr(args, k)) is not None}
+    args.out.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        text, picture = reproduce(TABLES[name], args.workdir, seeds=args.seeds, **overrides)
+        (args.out / f"table_{name}.md").write_text(text, encoding="utf-8")
+        picture.save(args.out / f"table_{name}.png")
+        print(text)
+    print(f"Wrote the tables and their pictures into {args.out}")
