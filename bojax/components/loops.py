@@ -116,7 +116,6 @@ def per_image(kernel: Callable[..., State], batch_rank: int) -> Callable[..., St
         spec = jax.typeof(jax.tree.leaves(maps)[0]).sharding
         if spec.spec and spec.spec[0] is not None:
             shards = jax.P(spec.spec[0])
-            maps = jax.reshard(maps, jax.NamedSharding(spec.mesh, shards))
             local = functools.partial(over_images, inner)
             return jax.shard_map(local, mesh=spec.mesh, in_specs=shards, out_specs=shards)(*maps)
         return lax.map(lambda image: inner(*image), maps)
@@ -147,4 +146,12 @@ def per_image(kernel: Callable[..., State], batch_rank: int) -> Callable[..., St
     mapped = batchable(in_32_bits)
     for _ in range(batch_rank):
         mapped = jax.vmap(mapped)
-    return lambda *maps: mapped(*lax.stop_gradient(maps))
+
+    def call(*maps: Any) -> State:
+        first = jax.typeof(jax.tree.leaves(maps)[0]).sharding
+        if first.mesh.explicit_axes:
+            # Each image has to lie whole on a device, with all of its maps.
+            maps = jax.reshard(maps, first.update(spec=jax.P(*first.spec[:batch_rank])))
+        return mapped(*lax.stop_gradient(maps))
+
+    return call

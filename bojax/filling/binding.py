@@ -5,14 +5,16 @@ A border pixel binds to one neighbour only, so however wrong it is, nothing leak
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
+from jax import lax
 from jaxtyping import Array, Int, UInt32
 
 from bojax.coding.channels import SIDES
 from bojax.components.bits import Bits, grow, neighbour
 from bojax.components.forest import Nodes
 from bojax.components.labelling import connect_pixels
-from bojax.filling.borders import FULL, Code, plane
+from bojax.filling.borders import ABOVE, BELOW, FULL, LEFT, OUTSIDE, RIGHT, Code, planes
 
 
 class Binding(NamedTuple):
@@ -37,6 +39,17 @@ class Binding(NamedTuple):
     sideways: Bits
 
 
+def _settle(verdict: Array, signs: Array) -> Array:
+    """Takes up a pair of signs, for upright and for level, where the verdict's two are tied."""
+    decided = (verdict[0] ^ verdict[1])[None]
+    return verdict & decided | signs & ~decided
+
+
+def _by_colour(signs: Array, red: Bits) -> Array:
+    """Turns signs for (upright, level) into those for an owner (up-left, down-right), or back."""
+    return signs & red[None] | signs[::-1] & ~red[None]
+
+
 def _runs_upright(border: Bits, red: Bits) -> Bits:
     """Returns where a border is nearer to vertical than to horizontal, as the encoder sees it.
 
@@ -47,22 +60,23 @@ def _runs_upright(border: Bits, red: Bits) -> Bits:
     # At a corner, the way to the owner leads along the border.
     corner = (left | right) & (below | above)
     inward = corner & (red & left | ~red & right), corner & (red & below | ~red & above)
-    signs = [(below & above, left & right), inward, (upright, level)]
+
+    def look_further(_: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
+        sides, verdict = jax.vmap(grow)(carry[0]) & border[None], carry[1]
+        return sides, _settle(verdict, _by_colour(sides, red))
+
+    verdict = jnp.stack([below & above, left & right])
+    verdict = _settle(_settle(verdict, jnp.stack(inward)), nearest := jnp.stack([upright, level]))
     # Further off, a sign tells on which side of a rising contour the owner lies, in either colour.
-    up_left, down_right = red & upright | ~red & level, red & level | ~red & upright
-    for _ in range(3):
-        up_left, down_right = grow(up_left) & border, grow(down_right) & border
-        signs.append((red & up_left | ~red & down_right, red & down_right | ~red & up_left))
-    verdict = border
-    for upright, level in reversed(signs):
-        verdict = (verdict | upright & ~level) & ~(level & ~upright)
-    return verdict
+    upright, level = lax.fori_loop(0, 3, look_further, (_by_colour(nearest, red), verdict))[1]
+    return upright | ~level
 
 
-def bind_pixels(code: Code, inside: Bits) -> Binding:
-    border = plane(code, FULL << 4)
-    free = inside & ~border
-    left, right, below, above = (plane(code, 1 << side) for side in range(4))
+def bind_pixels(code: Code) -> Binding:
+    border, outside, left, right, below, above = planes(
+        code, FULL << 4, OUTSIDE, LEFT, RIGHT, BELOW, ABOVE
+    )
+    inside, free = ~outside, ~outside & ~border
     owned = left | right | below | above
 
     # Two channels leave the axis open. The contour's own direction settles it.

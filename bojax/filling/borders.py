@@ -6,6 +6,7 @@ The code is one uint16 a pixel. From the low bits up it holds the sides on which
 
 import functools
 
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Bool, Float, UInt16
 
@@ -51,6 +52,16 @@ def plane(code: Code, bits: int) -> Bits:
     return pack(code & bits != 0)
 
 
+def planes(code: Code, *bits: int) -> list[Bits]:
+    """Returns several planes from one kernel, which is quicker to compile."""
+    return list(jax.vmap(lambda mask: pack(code & mask != 0))(jnp.array(bits, jnp.uint16)))
+
+
+def ridge_planes(ridges: Code) -> list[Bits]:
+    """Returns the border, red, green and outside pixels."""
+    return planes(ridges, FULL << 4, RED, GREEN, OUTSIDE)
+
+
 def _ridge(code: Code) -> Code:
     """Keeps the pixels that are not far below a neighbour. `code` has a margin of one pixel."""
     beside = jnp.maximum(code[1:-1, :-2], code[1:-1, 2:])
@@ -84,10 +95,9 @@ def read_borders(
 def centre_lines(code: Code) -> Code:
     """Flags the borders' skeleton. Of a band three or more pixels thick only that is kept."""
     width = code.shape[1]
-    border = plane(code, FULL << 4)
+    border, red, green, _ = ridge_planes(code)
     lines = thin(border)
     # Opposite owners side by side are thin surfaces, not a thick border.
-    red, green = plane(code, RED), plane(code, GREEN)
     thick = grow(shrink(border) & ~(grow(red) & grow(green)))
     return jnp.where(unpack(lines, width), code | LINE, jnp.where(unpack(thick, width), 0, code))
 

@@ -20,7 +20,7 @@ from bojax.filling.ends import BATCH, End, Ends, list_ends
 REACH = 31  # the longest bridge along either axis, in pixels
 RAYS = np.radians([0, -18, 18, -36, 36, -56, 56, -78, 78])
 RAY_STEPS = 24
-ROUNDS = 3.0  # each sees the bridges of those before it
+ROUNDS = 3  # each sees the bridges of those before it
 
 # A bridge costs its length plus an offset, times 1 plus its faults. A turn's fault is 1 - cosine.
 PAIR_OFFSET, PAIR_TURN, SAME_HAND = 7.0, 1.0, 0.5

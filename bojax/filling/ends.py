@@ -10,7 +10,7 @@ from bojax.coding.channels import SIDES
 from bojax.components.bits import RING, Bits, Marks, grow, marks, neighbour, shrink
 from bojax.components.loops import Chunk, new_list, sweep, take
 from bojax.components.thinning import at_least
-from bojax.filling.borders import GREEN, LINE, OUTSIDE, RED, Code, code_at, plane
+from bojax.filling.borders import LINE, Code, code_at, plane, ridge_planes
 
 TRACE = 6  # the pixels behind an end that give its heading and hand
 BROKEN = 250.0  # a map is broken if it has an open end in every so many pixels of line
@@ -30,10 +30,10 @@ def open_ends(lines: Bits, places: Bits) -> Bits:
 
 def open_places(ridges: Code, lines: Bits) -> Bits:
     """Returns where the end of a line is open: not at the frame, or at a thin surface's tip."""
-    red, green = plane(ridges, RED), plane(ridges, GREEN)
+    _, red, green, outside = ridge_planes(ridges)
     tips = red & (green | neighbour(green, 0, -1) | neighbour(green, 1, 0))
     tips |= green & (neighbour(red, 0, 1) | neighbour(red, -1, 0))
-    inner = shrink(plane(~ridges, OUTSIDE))
+    inner = shrink(~outside)
     # A sharp corner is a tip too, but a short one. In a broken map a contour may be missing there.
     counts = lax.population_count(jnp.stack([open_ends(lines, inner & ~tips), lines]))
     ends, length = counts.sum((1, 2), dtype=jnp.float32)

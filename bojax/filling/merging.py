@@ -18,7 +18,7 @@ NEEDED, NEEDED_BY_SPECK, SPECK_AREA = 0.32, 0.8, 60.0
 # This share of the evidence counts only as far as the border agrees on its owner.
 AGREEMENT = 0.4
 # A short border says little. Each gets area ** DOUBT more pixels, of PRIOR evidence.
-DOUBT, PRIOR, CERTAIN = 0.3, 0.44, 0.95
+DOUBT, PRIOR, CERTAIN = 0.32, 0.44, 0.95
 
 
 class _Round(NamedTuple):

@@ -28,6 +28,7 @@ class Table(NamedTuple):
     crack: Int[Array, " capacity"]
     sums: Int[Array, "capacity 3"]
     slots: Int[Array, ""]
+    newest: Int[Array, ""]  # the highest region entered: a full table is not searched for others
     complete: Bool[Array, ""]
 
 
@@ -35,10 +36,16 @@ _Pass = tuple[State, Table, Marks, Array]
 
 
 def new_table(binding: Binding, regions: Array) -> Table:
-    capacity = max(4 * CHUNK, 1 << (binding.code.size // 16).bit_length())
+    capacity = max(4 * CHUNK, 1 << (binding.code.size // 8).bit_length())
     # A map of n regions has under 3n pairs.
     slots = jnp.clip(1 << 32 - lax.clz(6 * regions), CHUNK, capacity)
-    return Table(jnp.full(capacity, EMPTY), jnp.zeros((capacity, 3), jnp.int32), slots, regions < 0)
+    return Table(
+        jnp.full(capacity, EMPTY),
+        jnp.zeros((capacity, 3), jnp.int32),
+        slots,
+        0 * slots,
+        regions < 0,
+    )
 
 
 def _enter(
@@ -67,15 +74,17 @@ def _enter(
         return (claims, slot), tally(slot >= 0) > 0
 
     start = jnp.where(
-        (crack != EMPTY) & (ours[0] != ours[1]), mixed >> 9 & table.slots - 1, nowhere
+        has_room | (jnp.maximum(*ours) <= table.newest), mixed >> 9 & table.slots - 1, refused
     )
+    start = jnp.where((crack != EMPTY) & (ours[0] != ours[1]), start, nowhere)
+    newest = jnp.where(has_room & (start >= 0), jnp.maximum(*ours), table.newest[None]).max()
     claims, status = repeat(probe, (table.crack, start), table.slots > 0)
     slot, placed = -3 - status, status < refused
     holder = take(claims, slot)
     reverse = (roots_at(holder)[0] != ours[0])[:, None] & (jnp.arange(3) == 2)[None]
     sums = put(table.sums, slot, placed).add(jnp.where(reverse, -evidence, evidence))
     return (
-        table._replace(crack=claims, sums=sums),
+        table._replace(crack=claims, sums=sums, newest=jnp.maximum(newest, table.newest)),
         status == refused,
         tally(placed & (holder == crack)),
     )

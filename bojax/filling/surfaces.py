@@ -9,7 +9,7 @@ from jaxtyping import Array, ArrayLike, Int
 from bojax.components.forest import number_trees
 from bojax.components.loops import per_image, take
 from bojax.filling.binding import bind_pixels
-from bojax.filling.borders import LINE, OUTSIDE, centre_lines, checked_maps, plane, read_borders
+from bojax.filling.borders import LINE, centre_lines, checked_maps, plane, read_borders
 from bojax.filling.connection import connect_contours
 from bojax.filling.ends import open_places
 from bojax.filling.merging import merge_regions
@@ -39,7 +39,7 @@ def _fill(
     places = open_places(ridges, plane(code, LINE))
     if cues is not None:
         code = centre_lines(follow_cues(code, cues, places))
-    binding = bind_pixels(connect_contours(code, places), plane(~ridges, OUTSIDE))
+    binding = bind_pixels(connect_contours(code, places))
     root, leads = merge_regions(binding)
     surface, count = number_trees(root, binding.total)
     layers = order_regions(list_occlusions(binding, surface, leads), count, code.size)

@@ -14,7 +14,7 @@ from bojax.components.grid import shifted
 from bojax.components.loops import Chunk, per_image, put, sweep
 from bojax.errors import UserError, check_shape
 from bojax.filling.binding import bind_pixels
-from bojax.filling.borders import FULL, OUTSIDE, checked_maps, plane, read_borders
+from bojax.filling.borders import FULL, checked_maps, read_borders
 from bojax.filling.cracks import clear_lead, evidence_at, regions_at
 from bojax.filling.surfaces import Surfaces
 
@@ -47,7 +47,7 @@ class SurfaceTables(NamedTuple):
 def _occlusion(labels: Array, ownership: Array, contour: Array | None, rows: int) -> Array:
     code = read_borders(ownership, contour, labels > 0)
     labels = jnp.pad(labels, ((0, 0), (0, -labels.shape[1] % 32)))
-    binding = bind_pixels(code, plane(~code, OUTSIDE))._replace(region=labels - 1)
+    binding = bind_pixels(code)._replace(region=labels - 1)
     beyond = jnp.concatenate([shifted(labels, 0, -1), shifted(labels, -1, 0)])
     cracks = marks(pack(beyond != jnp.concatenate([labels, labels])))
 
