@@ -1,7 +1,6 @@
 """Connected components over horizontal runs of pixels."""
 
 import functools
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,31 +12,18 @@ from bojax.components.loops import Chunk, new_list, per_image, sweep, take
 from bojax.errors import UserError, check_map
 
 
-class Regions(NamedTuple):
-    """Regions, numbered from 0 in raster order.
+def connect_runs(starts: Bits, links: Bits, width: int, capacity: int) -> tuple[Array, Array]:
+    """Returns each pixel's region, from 0 in raster order, and the number of regions.
 
-    Attributes:
-      of_pixel: The region at each pixel. Outside all runs, it is that of the run before.
-      total: Their number.
-      areas: A list of their areas.
-    """
-
-    of_pixel: Int[Array, "h w"]
-    total: Int[Array, ""]
-    areas: Nodes
-
-
-def connect_runs(pixels: Bits, starts: Bits, links: Bits, width: int, capacity: int) -> Regions:
-    """Groups horizontal runs of pixels into regions.
+    A pixel outside all runs gets the region of the run before it.
 
     Args:
-      pixels: Those in any run.
-      starts: The first of each run.
+      starts: The first pixel of each horizontal run.
       links: Where the latest run to start in this row joins the latest one in the row above.
       width: The map's width.
       capacity: The most runs or links that a map of this size can have.
     """
-    runs, joints, covered = marks(starts), marks(links), marks(pixels)
+    runs, joints = marks(starts), marks(links)
 
     def find_ends(chunk: Chunk, ends: tuple[Nodes, Nodes]) -> tuple[Nodes, Nodes]:
         position = joints.position(chunk.items)
@@ -47,25 +33,16 @@ def connect_runs(pixels: Bits, starts: Bits, links: Bits, width: int, capacity: 
     def ends(chunk: Chunk) -> tuple[Array, Array]:
         return chunk.read(upper), chunk.read(lower)
 
-    def measure(chunk: Chunk, areas: Nodes) -> Nodes:
-        # A run reaches from its start to the next one's, so each start moves area between two.
-        before = jnp.where(chunk.live, covered.rank(runs.position(chunk.items)), 0)
-        areas = areas.at[chunk.read(of_run)].add(-before)
-        return areas.at[take(of_run, chunk.items - 1)].add(before)
-
     upper, lower = sweep(find_ends, (new_list(capacity), new_list(capacity)), joints.length)
     parent = join(single_nodes(capacity), runs.length, ends, joints.length)
     of_run, total = number_trees(parent, runs.length)
-    areas = new_list(capacity).at[take(of_run, runs.length - 1)].set(covered.length)
-    return Regions(take(of_run, runs.ranks(width)), total, sweep(measure, areas, runs.length))
+    return take(of_run, runs.ranks(width)), total
 
 
-def connect_pixels(pixels: Bits, to_left: Bits, to_above: Bits, width: int) -> Regions:
+def connect_pixels(pixels: Bits, to_left: Bits, to_above: Bits, width: int) -> tuple[Array, Array]:
     """Groups `pixels`, given which of them are bound to their left and to their upper neighbour."""
     same_pair = neighbour(to_above, 0, -1) & to_left & neighbour(to_left, -1, 0)
-    return connect_runs(
-        pixels, pixels & ~to_left, to_above & ~same_pair, width, len(pixels) * width
-    )
+    return connect_runs(pixels & ~to_left, to_above & ~same_pair, width, len(pixels) * width)
 
 
 def _label(mask: Array, connectivity: int) -> tuple[Array, Array]:
@@ -75,7 +52,7 @@ def _label(mask: Array, connectivity: int) -> tuple[Array, Array]:
     # Two runs that touch do so where the later one starts.
     links = starts & neighbour(reach, -1, 0) | neighbour(starts, -1, 0) & reach
     most = len(mask) * ((mask.shape[1] + 1) // 2) * (connectivity // 4)
-    region, count, _ = connect_runs(bits, starts, links, mask.shape[1], most)
+    region, count = connect_runs(starts, links, mask.shape[1], most)
     return jnp.where(mask, region + 1, 0), count
 
 
@@ -111,6 +88,6 @@ def split_labels(labels: Int[Array, "*batch h w"]) -> Int[Array, "*batch h w"]:
         to_left = jnp.pad(labels[:, 1:] == labels[:, :-1], ((0, 0), (1, 0)))
         to_above = jnp.pad(labels[1:] == labels[:-1], ((1, 0), (0, 0)))
         pixels = pack(jnp.ones(labels.shape, bool))
-        return connect_pixels(pixels, pack(to_left), pack(to_above), labels.shape[1]).of_pixel + 1
+        return connect_pixels(pixels, pack(to_left), pack(to_above), labels.shape[1])[0] + 1
 
     return per_image(split, labels.ndim - 2)(labels.astype(jnp.int32))

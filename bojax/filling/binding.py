@@ -12,7 +12,6 @@ from jaxtyping import Array, Int, UInt32
 
 from bojax.coding.channels import SIDES
 from bojax.components.bits import Bits, grow, neighbour
-from bojax.components.forest import Nodes
 from bojax.components.labelling import connect_pixels
 from bojax.filling.borders import ABOVE, BELOW, FULL, LEFT, OUTSIDE, RIGHT, Code, planes
 
@@ -24,7 +23,6 @@ class Binding(NamedTuple):
       code: The borders.
       region: Each pixel's region, from 0 in raster order.
       total: The number of regions.
-      areas: A list of their areas.
       cracks: The pixel sides across which nothing is bound: left sides, and below them upper ones.
       mouths: The cracks that lie across a surface one or two pixels thick, and so are no border.
       sideways: The border pixels whose owner lies to the left or right, not below or above.
@@ -33,7 +31,6 @@ class Binding(NamedTuple):
     code: Code
     region: Int[Array, "h w"]
     total: Int[Array, ""]
-    areas: Nodes
     cracks: UInt32[Array, "2*h words"]
     mouths: UInt32[Array, "2*h words"]
     sideways: Bits

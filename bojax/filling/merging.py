@@ -9,7 +9,7 @@ from bojax.components.bits import marks
 from bojax.components.forest import Nodes, join, single_nodes
 from bojax.components.loops import Chunk, new_list, put, repeat, sweep, take, tally
 from bojax.filling.binding import Binding
-from bojax.filling.borders import FULL, MOST_PIXELS
+from bojax.filling.borders import FULL, MOST_PIXELS, OUTSIDE
 from bojax.filling.cracks import clear_lead, regions_at
 from bojax.filling.pairs import EMPTY, Table, fold_pairs, new_table
 
@@ -99,7 +99,7 @@ def merge_regions(binding: Binding) -> tuple[Nodes, Float[Array, " cracks"]]:
     start = _Round(
         root=single_nodes(pixels),
         regions=binding.total,
-        areas=binding.areas,
+        areas=put(new_list(pixels), binding.region, binding.code & OUTSIDE == 0).add(1),
         choices=new_list(pixels, EMPTY),
         leads=jnp.zeros(32 * cracks.bits.size, jnp.float16),
         table=new_table(binding, binding.total),
