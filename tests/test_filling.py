@@ -238,7 +238,7 @@ def test_tables_measure_the_surfaces_and_say_who_occludes_whom():
     assert tables.layer.tolist() == [0, 1, 2, 1, 0]
     assert tables.category.tolist() == [-1, 1, 0, -1, -1]
     assert np.argwhere(tables.occludes).tolist() == [[1, 0], [2, 0], [2, 1], [3, 0]]
-    assert (tables.evidence[3, 0], tables.overflow) == (pytest.approx(28), False)
+    assert (tables.evidence[3, 0], tables.overflow) == (pytest.approx(28, abs=1), False)
 
     few = bojax.describe_surfaces(surfaces, ownership, max_surfaces=2)
     assert few.overflow

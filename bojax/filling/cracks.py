@@ -43,7 +43,9 @@ def evidence_at(binding: Binding, crack: Int[Array, " n"]) -> Int[Array, "n 3"]:
     code = take(binding.code.ravel(), position).astype(jnp.int32)
     faces_away = (bit_at(binding.sideways, position) != upper) & (code & away != 0)
     strength = strength_of(code)
-    owned = jnp.where((code & 15 != 0) & (faces_away | (code[::-1] == 0)), strength, 0)
+    # Beside a free pixel a border pixel owns its other sides too, as on a stair, if less surely.
+    owned = jnp.where(faces_away, strength, jnp.where(code[::-1] == 0, 7 * strength >> 3, 0))
+    owned = jnp.where(code & 15 != 0, owned, 0)
     strongest, lead = (
         jnp.where(bit_at(binding.mouths, crack), 0, value)[:, None]
         for value in (jnp.maximum(strength[0], strength[1]), owned[0] - owned[1])

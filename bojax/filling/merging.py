@@ -14,11 +14,12 @@ from bojax.filling.cracks import clear_lead, regions_at
 from bojax.filling.pairs import EMPTY, Table, fold_pairs, new_table
 
 # The mean evidence that a border needs to stand. A speck's needs more, which fades with its area.
-NEEDED, NEEDED_BY_SPECK, SPECK_AREA = 0.32, 0.8, 60.0
+NEEDED, NEEDED_BY_SPECK, SPECK_AREA = 0.315, 0.82, 60.0
 # This share of the evidence counts only as far as the border agrees on its owner.
 AGREEMENT = 0.4
 # A short border says little. Each gets area ** DOUBT more pixels, of PRIOR evidence.
-DOUBT, PRIOR, CERTAIN = 0.32, 0.44, 0.95
+DOUBT, PRIOR = 0.33, 0.44
+CERTAIN, CELL = 0.97, 4.0
 
 
 class _Round(NamedTuple):
@@ -30,15 +31,19 @@ class _Round(NamedTuple):
     table: Table
 
 
-def _support(sums: Float[Array, "3 n"], area: Float[Array, " n"]) -> Float[Array, " n"]:
-    """Returns a border's evidence over what it needs, given the smaller region's area."""
-    length, strength, lead = sums
+def _support(sums: Float[Array, "3 n"], areas: Float[Array, "2 n"]) -> Float[Array, " n"]:
+    """Returns a border's evidence over what it needs, given the areas of its two regions."""
+    (length, strength, lead), area = sums, jnp.minimum(*areas)
     evidence = ((1 - AGREEMENT) * strength + AGREEMENT * abs(lead)) / FULL
     doubt = area**DOUBT
     needed = NEEDED + (NEEDED_BY_SPECK - NEEDED) / (1 + area / SPECK_AREA)
     support = (evidence + PRIOR * doubt) / (length + doubt) / needed
-    # There is no doubt about a border that is surely owned throughout, or about none at all.
-    return jnp.where(abs(lead) >= CERTAIN * FULL * length, 1, jnp.where(strength == 0, 0, support))
+    # There is no doubt about a border that is surely owned throughout, or about none at all. All
+    # the sides of a cell in a fine checkerboard cannot face one way, so it gets some slack.
+    certain = (
+        abs(lead) >= jnp.where(jnp.maximum(*areas) > CELL, CERTAIN, CERTAIN * 7 / 8) * FULL * length
+    )
+    return jnp.where(certain, 1, jnp.where(strength == 0, 0, support))
 
 
 def merge_regions(binding: Binding) -> tuple[Nodes, Float[Array, " cracks"]]:
@@ -59,8 +64,8 @@ def merge_regions(binding: Binding) -> tuple[Nodes, Float[Array, " cracks"]]:
         def choose(crack: Array, sums: Array, found: tuple[Nodes, Array]) -> tuple[Nodes, Array]:
             sides = take(now.root, regions_at(binding, crack))
             sums = sums.T.astype(jnp.float32)
-            area = jnp.minimum(*take(now.areas, sides)).astype(jnp.float32)
-            support = jnp.where(crack == EMPTY, 1, _support(sums, area))
+            areas = take(now.areas, sides).astype(jnp.float32)
+            support = jnp.where(crack == EMPTY, 1, _support(sums, areas))
             choice = (63 * support).astype(jnp.int32)[None] * MOST_PIXELS + sides[::-1]
             lead = (clear_lead(sums[1], sums[2]) / 64).clip(-6e4, 6e4)
             return (
