@@ -132,6 +132,12 @@ def test_contours_without_an_owner_part_surfaces_of_one_layer():
     np.testing.assert_array_equal(surfaces.layer, BOX)
 
 
+def test_small_tiles_without_owners_stay_apart():
+    tiles = Y // 5 * 100 + X // 5
+    surfaces = fill(np.zeros((*SHAPE, 2)), bojax.encode_contour(tiles, np.ones(SHAPE)))
+    np.testing.assert_array_equal(surfaces.labels, surfaces_of(tiles))
+
+
 def test_a_cue_carries_a_border_round_a_missing_bulge():
     order = np.sign(boxes((30, 20, 60, 80), (12, 42, 30, 58)))
     ownership = encode(order)

@@ -62,8 +62,10 @@ def _runs_upright(border: Bits, red: Bits) -> Bits:
         sides, verdict = jax.vmap(grow)(carry[0]) & border[None], carry[1]
         return sides, _settle(verdict, _by_colour(sides, red))
 
-    verdict = jnp.stack([below & above, left & right])
-    verdict = _settle(_settle(verdict, jnp.stack(inward)), nearest := jnp.stack([upright, level]))
+    straight, nearest = jnp.stack([below & above, left & right]), jnp.stack([upright, level])
+    verdict = _settle(_settle(straight, jnp.stack(inward)), nearest)
+    # On a surface two pixels thick, every pixel has neighbours both ways.
+    verdict = _settle(verdict, jax.vmap(grow)(straight) & corner[None])
     # Further off, a sign tells on which side of a rising contour the owner lies, in either colour.
     upright, level = lax.fori_loop(0, 3, look_further, (_by_colour(nearest, red), verdict))[1]
     return upright | ~level
@@ -78,12 +80,8 @@ def bind_pixels(code: Code) -> Binding:
 
     # Two channels leave the axis open. The contour's own direction settles it.
     sideways = (left | right) & (_runs_upright(border, left | below) | ~(below | above))
-    left, right, below, above = (
-        left & sideways,
-        right & sideways,
-        below & ~sideways,
-        above & ~sideways,
-    )
+    left, right = left & sideways, right & sideways
+    below, above = below & ~sideways, above & ~sideways
 
     # Where red and green face each other with nothing between, they are one thin surface (Fig. 15).
     narrow = left & (right | neighbour(right, 0, -1)) | right & neighbour(left, 0, 1)

@@ -25,14 +25,13 @@ ROUNDS = 3  # each sees the bridges of those before it
 # A bridge costs its length plus an offset, times 1 plus its faults. A turn's fault is 1 - cosine.
 PAIR_OFFSET, PAIR_TURN, SAME_HAND = 7.0, 1.0, 0.5
 RAY_OFFSET, RAY_TURN, RAY_COST = 1.35, 2.4, 4.0
-BLIND = 200.0
-FACING = -1.0
+BLIND = 200.0  # the cost of going straight on with nothing in sight
+FACING = -1.0  # the least sum of a pair's two cosines
 BRIDGE_STRENGTH = 0.08
 
-# Two ends meet in a point if their headings sum to this length, across at most this gap.
-POINTED, POINT_GAP = 1.0, 10.0
-STUB_HAND = 0.3
-STUB = 3.0
+# Two ends meet in a point if their summed headings, plus STUB_HAND if their hands are the same, are
+# longer than POINTED, across at most POINT_GAP pixels. A stub of STUB pixels goes on from there.
+POINTED, STUB_HAND, POINT_GAP, STUB = 1.0, 0.3, 10.0, 3.0
 
 _NONE = np.iinfo(np.int32).max
 

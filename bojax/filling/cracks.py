@@ -12,13 +12,15 @@ from bojax.components.loops import take
 from bojax.filling.binding import Binding
 from bojax.filling.borders import ABOVE, BELOW, LEFT, RIGHT, strength_of
 
-# A surface occludes another if its lead is this share of their border's strength. A stray owned
+# This share of an owned border's strength counts only as far as the border agrees on its owner.
+AGREEMENT = 0.4
+# A surface occludes another if its lead is this share of their border's presence. A stray owned
 # pixel at the end of a border without an owner is then no occlusion.
-CLEAR_LEAD = 0.2
+CLEAR_LEAD = 0.3
 
 
-def clear_lead(strength: Float[Array, "*n"], lead: Float[Array, "*n"]) -> Float[Array, "*n"]:
-    return jnp.where(abs(lead) > CLEAR_LEAD * strength, lead, 0)
+def clear_lead(presence: Float[Array, "*n"], lead: Float[Array, "*n"]) -> Float[Array, "*n"]:
+    return jnp.where(abs(lead) > CLEAR_LEAD * presence, lead, 0)
 
 
 def _locate(binding: Binding, crack: Array) -> tuple[Bool[Array, "1 n"], Int[Array, "2 n"]]:
@@ -33,8 +35,9 @@ def regions_at(binding: Binding, crack: Int[Array, " n"]) -> Int[Array, "2 n"]:
 
 
 def evidence_at(binding: Binding, crack: Int[Array, " n"]) -> Int[Array, "n 3"]:
-    """Returns the length 1, the border's strength, and the lead of the crack's own pixel.
+    """Returns the length 1, the border's presence, and the lead of the crack's own pixel.
 
+    Presence is the part of the strength that counts whoever the owner is.
     The lead is the strength with which that pixel owns the crack, less its neighbour's.
     """
     upper, position = _locate(binding, crack)
@@ -46,9 +49,10 @@ def evidence_at(binding: Binding, crack: Int[Array, " n"]) -> Int[Array, "n 3"]:
     # Beside a free pixel a border pixel owns its other sides too, as on a stair, if less surely.
     owned = jnp.where(faces_away, strength, jnp.where(code[::-1] == 0, 7 * strength >> 3, 0))
     owned = jnp.where(code & 15 != 0, owned, 0)
+    presence = jnp.where(code & 15 != 0, 1 - AGREEMENT, 1) * strength.astype(jnp.float32) + 0.5
     strongest, lead = (
         jnp.where(bit_at(binding.mouths, crack), 0, value)[:, None]
-        for value in (jnp.maximum(strength[0], strength[1]), owned[0] - owned[1])
+        for value in (jnp.maximum(*presence).astype(jnp.int32), owned[0] - owned[1])
     )
     column = jnp.arange(3)[None]
     return jnp.where(column == 0, 1, jnp.where(column == 1, strongest, lead))

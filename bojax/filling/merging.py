@@ -10,16 +10,16 @@ from bojax.components.forest import Nodes, join, single_nodes
 from bojax.components.loops import Chunk, new_list, put, repeat, sweep, take, tally
 from bojax.filling.binding import Binding
 from bojax.filling.borders import FULL, MOST_PIXELS, OUTSIDE
-from bojax.filling.cracks import clear_lead, regions_at
+from bojax.filling.cracks import AGREEMENT, clear_lead, regions_at
 from bojax.filling.pairs import EMPTY, Table, fold_pairs, new_table
 
 # The mean evidence that a border needs to stand. A speck's needs more, which fades with its area.
 NEEDED, NEEDED_BY_SPECK, SPECK_AREA = 0.315, 0.82, 60.0
-# This share of the evidence counts only as far as the border agrees on its owner.
-AGREEMENT = 0.4
 # A short border says little. Each gets area ** DOUBT more pixels, of PRIOR evidence.
 DOUBT, PRIOR = 0.33, 0.44
-CERTAIN, CELL = 0.97, 4.0
+# There is no doubt about a border with this mean evidence. All the sides of a cell in a fine
+# checkerboard cannot face one way, so for a square as small as that less will do.
+CERTAIN, CERTAIN_FOR_CELL, CELL_AREA = 0.99, 0.94, 4.0
 
 
 class _Round(NamedTuple):
@@ -31,19 +31,14 @@ class _Round(NamedTuple):
     table: Table
 
 
-def _support(sums: Float[Array, "3 n"], areas: Float[Array, "2 n"]) -> Float[Array, " n"]:
-    """Returns a border's evidence over what it needs, given the areas of its two regions."""
-    (length, strength, lead), area = sums, jnp.minimum(*areas)
-    evidence = ((1 - AGREEMENT) * strength + AGREEMENT * abs(lead)) / FULL
-    doubt = area**DOUBT
+def _support(sums: Float[Array, "3 n"], area: Float[Array, " n"]) -> Float[Array, " n"]:
+    """Returns a border's evidence over what it needs, given the smaller region's area."""
+    length, presence, lead = sums
+    evidence, doubt = (presence + AGREEMENT * abs(lead)) / FULL, area**DOUBT
     needed = NEEDED + (NEEDED_BY_SPECK - NEEDED) / (1 + area / SPECK_AREA)
-    support = (evidence + PRIOR * doubt) / (length + doubt) / needed
-    # There is no doubt about a border that is surely owned throughout, or about none at all. All
-    # the sides of a cell in a fine checkerboard cannot face one way, so it gets some slack.
-    certain = (
-        abs(lead) >= jnp.where(jnp.maximum(*areas) > CELL, CERTAIN, CERTAIN * 7 / 8) * FULL * length
-    )
-    return jnp.where(certain, 1, jnp.where(strength == 0, 0, support))
+    support = jnp.where(presence > 0, (evidence + PRIOR * doubt) / (length + doubt) / needed, 0)
+    certain = jnp.where(area <= jnp.minimum(length**2, CELL_AREA), CERTAIN_FOR_CELL, CERTAIN)
+    return jnp.where(evidence >= certain * length, 1, support)
 
 
 def merge_regions(binding: Binding) -> tuple[Nodes, Float[Array, " cracks"]]:
@@ -57,15 +52,14 @@ def merge_regions(binding: Binding) -> tuple[Nodes, Float[Array, " cracks"]]:
       surfaces, the evidence that the crack's own pixel is in front (or, if negative, behind),
       in units of 64.
     """
-
     cracks = marks(binding.cracks)
 
     def one_round(now: _Round) -> tuple[_Round, Array]:
         def choose(crack: Array, sums: Array, found: tuple[Nodes, Array]) -> tuple[Nodes, Array]:
             sides = take(now.root, regions_at(binding, crack))
             sums = sums.T.astype(jnp.float32)
-            areas = take(now.areas, sides).astype(jnp.float32)
-            support = jnp.where(crack == EMPTY, 1, _support(sums, areas))
+            area = jnp.minimum(*take(now.areas, sides)).astype(jnp.float32)
+            support = jnp.where(crack == EMPTY, 1, _support(sums, area))
             choice = (63 * support).astype(jnp.int32)[None] * MOST_PIXELS + sides[::-1]
             lead = (clear_lead(sums[1], sums[2]) / 64).clip(-6e4, 6e4)
             return (
@@ -80,20 +74,17 @@ def merge_regions(binding: Binding) -> tuple[Nodes, Float[Array, " cracks"]]:
         )
 
         def chosen(chunk: Chunk) -> tuple[Array, Array]:
-            partner = chunk.read(choices) & MOST_PIXELS - 1
-            joins = (chunk.read(choices) != EMPTY) & (
-                take(now.areas, partner) >= chunk.read(now.areas)
-            )
+            choice = chunk.read(choices)
+            partner = choice & MOST_PIXELS - 1
+            joins = (choice != EMPTY) & (take(now.areas, partner) >= chunk.read(now.areas))
             return chunk.items, jnp.where(joins, partner, chunk.items)
 
         root = join(now.root, binding.total, chosen, binding.total)
 
         def pool(chunk: Chunk, carry: tuple[Nodes, Nodes, Array]) -> tuple[Nodes, Nodes, Array]:
             areas, choices, regions = carry
-            area = chunk.read(areas)
-            areas = areas.at[jnp.stack([chunk.items, chunk.read(root)])].add(
-                jnp.stack([-area, area])
-            )
+            area, from_and_to = chunk.read(areas), jnp.stack([chunk.items, chunk.read(root)])
+            areas = areas.at[from_and_to].add(jnp.stack([-area, area]))
             regions += tally(chunk.live & (chunk.read(root) == chunk.items))
             return areas, chunk.write(choices, jnp.full(chunk.size, EMPTY)), regions
 

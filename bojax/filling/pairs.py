@@ -53,7 +53,8 @@ def _enter(
 ) -> tuple[Table, Array, Array]:
     """Adds evidence to the table. Also returns the cracks that found no room, and the new pairs."""
     ours = roots_at(crack)
-    mixed = jnp.minimum(*ours) * 0x3779B1 + jnp.maximum(*ours) * 0x61C88647
+    first, second = jnp.minimum(*ours), jnp.maximum(*ours)
+    mixed = first * 0x3779B1 + second * 0x61C88647
     mixed = (mixed ^ mixed >> 15) * 0x2545F491
 
     # A crack's status is the slot to try, or below 0 its end: NOWHERE, REFUSED or -3 - its slot.
@@ -65,29 +66,22 @@ def _enter(
         claims = put(claims, slot, vacant).min(crack)
         holder = take(claims, slot)
         theirs = roots_at(holder)
-        same = (jnp.minimum(*theirs) == jnp.minimum(*ours)) & (
-            jnp.maximum(*theirs) == jnp.maximum(*ours)
-        )
+        same = (jnp.minimum(*theirs) == first) & (jnp.maximum(*theirs) == second)
         onward = slot + (mixed >> 4 | 1) & table.slots - 1
         status = jnp.where(holder == EMPTY, refused, jnp.where(same, -3 - slot, onward))
         slot = jnp.where(slot < 0, slot, status)
         return (claims, slot), tally(slot >= 0) > 0
 
-    start = jnp.where(
-        has_room | (jnp.maximum(*ours) <= table.newest), mixed >> 9 & table.slots - 1, refused
-    )
-    start = jnp.where((crack != EMPTY) & (ours[0] != ours[1]), start, nowhere)
-    newest = jnp.where(has_room & (start >= 0), jnp.maximum(*ours), table.newest[None]).max()
+    start = jnp.where(has_room | (second <= table.newest), mixed >> 9 & table.slots - 1, refused)
+    start = jnp.where((crack != EMPTY) & (first != second), start, nowhere)
+    newest = jnp.maximum(jnp.where(has_room & (start >= 0), second, 0).max(), table.newest)
     claims, status = repeat(probe, (table.crack, start), table.slots > 0)
     slot, placed = -3 - status, status < refused
     holder = take(claims, slot)
     reverse = (roots_at(holder)[0] != ours[0])[:, None] & (jnp.arange(3) == 2)[None]
     sums = put(table.sums, slot, placed).add(jnp.where(reverse, -evidence, evidence))
-    return (
-        table._replace(crack=claims, sums=sums, newest=jnp.maximum(newest, table.newest)),
-        status == refused,
-        tally(placed & (holder == crack)),
-    )
+    table = table._replace(crack=claims, sums=sums, newest=newest)
+    return table, status == refused, tally(placed & (holder == crack))
 
 
 def fold_pairs(
@@ -141,11 +135,7 @@ def fold_pairs(
         )
         closed = ~earlier.complete & (2 * filled >= table.slots)
         waiting = lax.cond(closed, lambda: marks(later.reshape(cracks.bits.shape)), lambda: waiting)
-        return (
-            state,
-            table._replace(complete=first & ~closed),
-            waiting,
-            jnp.zeros_like(closed),
-        ), closed
+        table = table._replace(complete=first & ~closed)
+        return (state, table, waiting, jnp.zeros_like(closed)), closed
 
     return repeat(one_pass, (state, earlier, cracks, regions > 0), regions > 1)[:2]

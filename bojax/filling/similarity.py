@@ -12,7 +12,7 @@ from bojax.filling.ends import open_ends
 
 # A step in the cues counts if it is this many times their mean step between other neighbours.
 CONTRAST = 4.0
-STRENGTH = 0.6
+STRENGTH = 0.5
 
 
 def _steps(cues: Float[Array, "f h w"], free: Bool[Array, "h w"], dy: int, dx: int) -> Array:

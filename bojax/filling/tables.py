@@ -58,8 +58,8 @@ def _occlusion(labels: Array, ownership: Array, contour: Array | None, rows: int
         return put(sums, ours * rows + theirs, listed).add(evidence_at(binding, crack))
 
     sums = sweep(add, jnp.zeros((rows * rows, 3), jnp.int32), cracks.length)
-    _, strength, lead = sums.T.reshape(3, rows, rows).astype(jnp.float32)
-    return jnp.maximum(clear_lead(strength + strength.T, lead - lead.T), 0) / FULL
+    _, presence, lead = sums.T.reshape(3, rows, rows).astype(jnp.float32)
+    return jnp.maximum(clear_lead(presence + presence.T, lead - lead.T), 0) / FULL
 
 
 def _describe(
