@@ -69,9 +69,11 @@ def ownership_of(edges: Edges, channels: int) -> Float[Array, "*batch h w channe
         )
 
     ny, nx = lax.fori_loop(0, 6, diffuse, jnp.stack([owns[2] - owns[3], owns[1] - owns[0]]))
-    # A normal that is faint, or suits none of a pixel's edges, comes from a corner or neck nearby.
+    # A normal that suits none of a pixel's edges comes from a corner or a neck nearby. So does a
+    # faint one at a pixel with a single edge.
     along = jnp.stack([ny * dy + nx * dx for dy, dx in SIDES]) * owns
-    suits = 2 * along.max(0) > jnp.maximum(jnp.maximum(abs(ny), abs(nx)), 5**6 // 4)
+    faint = jnp.where(owns.sum(0) == 1, 5**6 // 4, 0)
+    suits = 2 * along.max(0) > jnp.maximum(jnp.maximum(abs(ny), abs(nx)), faint)
     code = jnp.zeros((*edges.shape[:-1], channels), jnp.float32)
     for side, (dy, dx) in enumerate(SIDES):
         # On a thin surface the two sides' normals cancel, and the edge keeps its own.
