@@ -1,5 +1,6 @@
 """The paper's criterion: threshold, thin, and count points within one pixel of the truth."""
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
@@ -12,6 +13,7 @@ from bojax.components.thinning import thin
 THRESHOLD = 0.1
 
 
+@jax.jit
 def count_points(
     predicted: Float[Array, "*batch h w c"], truth: Float[Array, "*batch h w c"]
 ) -> Int[Array, "*batch c 4"]:

@@ -53,10 +53,10 @@ TABLES = {
     "8": Table(
         "Table 8: rectangles and windows",
         (
-            Row("(a) trained darker, tested darker", "rubin_darker"),
-            Row("(a) trained darker, tested lighter", "rubin_darker", "test_opposite"),
-            Row("(b) trained lighter, tested lighter", "rubin_lighter"),
-            Row("(b) trained lighter, tested darker", "rubin_lighter", "test_opposite"),
+            Row("(a) darker model, darker set", "rubin_darker"),
+            Row("(a) darker model, lighter set", "rubin_darker", "test_opposite"),
+            Row("(b) lighter model, lighter set", "rubin_lighter"),
+            Row("(b) lighter model, darker set", "rubin_lighter", "test_opposite"),
         ),
     ),
     "context": Table("Faces or vase, by a context input", (Row("both contexts", "face_vase"),)),

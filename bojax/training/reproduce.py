@@ -41,14 +41,10 @@ def _scores(config: Config, workdir: Path) -> dict[str, Any]:
 
 def inverted_truth_scores(recipe: Recipe, split: str) -> dict[str, float]:
     """Scores the truth with every owner exchanged. Corners keep that above 0."""
-    counts = []
-    for index in range(recipe.splits[split]):
-        edges = recipe.example(split, index)["edges"]
-        inverted = np.where(edges >= BEHIND, BEHIND + OWNS - edges, edges)
-        counts.append(
-            count_points(*(targets({"edges": e})["ownership"] for e in (inverted, edges)))
-        )
-    return summarise(np.stack(counts))
+    edges = np.stack([recipe.example(split, i)["edges"] for i in range(recipe.splits[split])])
+    inverted = np.where(edges >= BEHIND, BEHIND + OWNS - edges, edges)
+    counts = count_points(*(targets({"edges": e})["ownership"] for e in (inverted, edges)))
+    return summarise(np.asarray(counts))
 
 
 def _cell(values: Sequence[float | None]) -> str:
