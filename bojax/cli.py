@@ -6,13 +6,14 @@ import logging
 import sys
 from collections.abc import Sequence
 
-from bojax.errors import UserError
+from bojax.errors import Interrupted, UserError
 
 COMMANDS = {
     "train": "train a model, or resume its training",
     "eval": "score a run on its test splits",
     "segment": "find ownership and masks in a picture or a stereo pair",
-    "data": "build or show a data set",
+    "data": "build, show or export a data set",
+    "benchmark": "score contours and ownership as the field does: ODS, OIS and AP",
     "reproduce": "train, score and tabulate the paper's experiments",
 }
 
@@ -27,6 +28,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     try:
         importlib.import_module(f"bojax.commands.{known.command}").main(rest)
     except (UserError, OSError) as error:
-        sys.exit(f"bojax {known.command}: {error}")
+        sys.exit(f"bojax {known.command}: {' '.join(str(error).split())}")
+    except Interrupted as stop:
+        print(f"bojax {known.command}: {stop}", file=sys.stderr)
+        sys.exit(128 + stop.signal)
     except KeyboardInterrupt:
         sys.exit(130)

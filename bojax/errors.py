@@ -1,13 +1,35 @@
-"""Mistakes that a user can mend."""
+"""Mistakes that a user can mend, and a stop that they asked for."""
 
-from jaxtyping import Array
+import contextlib
+from collections.abc import Iterator
+from typing import Any
 
 
 class UserError(ValueError):
     """A mistake in the input or the options. The command line prints it as one line."""
 
 
-def check_map(name: str, value: Array, *, channels: bool = False) -> None:
+class Interrupted(KeyboardInterrupt):
+    """Training stopped for a signal, after saving."""
+
+    def __init__(self, signal: int, message: str) -> None:
+        super().__init__(message)
+        self.signal = signal
+
+
+@contextlib.contextmanager
+def naming(file: object) -> Iterator[None]:
+    """Turns a decoder's failure, of whatever class, into an error that names the file."""
+    try:
+        yield
+    except (UserError, MemoryError):
+        raise
+    except Exception as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise UserError(f"cannot read {file}: {cause}") from error
+
+
+def check_map(name: str, value: Any, *, channels: bool = False) -> None:
     """Raises unless `value` is `[..., H, W]`, or `[..., H, W, C]` if it has `channels`."""
     rank, layout = (3, "[..., H, W, C]") if channels else (2, "[..., H, W]")
     if value.ndim < rank or 0 in value.shape[-rank:]:

@@ -1,13 +1,18 @@
-"""Shows a model a picture's content at the size it was trained on, and maps the results back."""
+"""Shows a model a picture at the size it was trained on, and maps the results back."""
 
 import dataclasses
 import itertools
+import math
 
 import numpy as np
 from jaxtyping import Float, Int
 from PIL import Image
 from scipy import ndimage
 
+from bojax.models.config import ModelConfig
+
+# A stretched picture gets a power of this as its aspect ratio, so that few shapes are compiled.
+ASPECT = 1.5
 # A pixel is content if it differs from a plain margin by this much.
 CONTRAST = 0.12
 # The window is this much wider than the content.
@@ -23,60 +28,95 @@ class Window:
     Attributes:
       picture: The picture's height and width.
       origin: The (y, x) of the window's upper left corner in the picture.
-      step: The side of one of the window's pixels, in the picture's.
+      step: The height and width of one of the window's pixels, in the picture's.
       shape: The window's height and width.
       ground: The colour of the picture's margin, if that is plain.
+      kernel: The filter that resamples.
     """
 
     picture: tuple[int, ...]
     origin: tuple[float, ...]
-    step: float
+    step: tuple[float, ...]
     shape: tuple[int, ...]
-    ground: np.ndarray | None
+    ground: np.ndarray | None = None
+    kernel: Image.Resampling = Image.Resampling.BICUBIC
 
     def shrink(
         self, maps: Float[np.ndarray, "h w c"], *, is_view: bool
     ) -> Float[np.ndarray, "rows columns c"]:
         """Resamples maps. Past the frame a view has its plain ground, and others their edge."""
         start = np.array(self.origin)
-        stop = start + self.step * np.array(self.shape)
+        stop = np.round(start + np.multiply(self.step, self.shape), 6)
         margins = np.ceil([-start, stop - self.picture]).clip(0).astype(int)
-        if is_view and self.ground is not None:
-            padded = np.pad(maps - self.ground, [*margins.T, (0, 0)]) + self.ground
-        else:
-            padded = np.pad(maps, [*margins.T, (0, 0)], "edge")
-        planes = np.moveaxis(padded.astype(np.float32), -1, 0)
         (top, left), (bottom, right) = start + margins[0], stop + margins[0]
         size, box = (self.shape[1], self.shape[0]), (left, top, right, bottom)
-        small = np.empty((*self.shape, len(planes)), np.float32)
-        for channel, plane in enumerate(planes):
-            resized = Image.fromarray(plane).resize(size, Image.Resampling.HAMMING, box)
-            small[..., channel] = np.asarray(resized)
+        small = np.empty((*self.shape, maps.shape[2]), np.float32)
+        for channel in range(maps.shape[2]):
+            if is_view and self.ground is not None:
+                plane = np.pad(maps[..., channel], margins.T, constant_values=self.ground[channel])
+            else:
+                plane = np.pad(maps[..., channel], margins.T, "edge")
+            small[..., channel] = Image.fromarray(plane).resize(size, self.kernel, box)
         return small
 
-    def _corners(self, maps: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Returns the four window pixels around each of the picture's, with bilinear weights."""
-        axes = []
-        for length, origin, count in zip(self.picture, self.origin, self.shape, strict=True):
-            at = ((np.arange(length) + 0.5 - origin) / self.step - 0.5).clip(0, count - 1)
-            low, part = at.astype(int), (at % 1).astype(np.float32)
-            axes.append([(low, 1 - part), (np.minimum(low + 1, count - 1), part)])
-        return [
-            (maps[rows][:, columns], np.outer(down, across))
-            for (rows, down), (columns, across) in itertools.product(*axes)
-        ]
+    def _between(self, axis: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Returns the window's two pixels around each of the picture's, and the second's weight."""
+        at = (np.arange(self.picture[axis]) + 0.5 - self.origin[axis]) / self.step[axis] - 0.5
+        low = at.clip(0, last := self.shape[axis] - 1).astype(int)
+        return low, np.minimum(low + 1, last), (at.clip(0, last) - low).astype(np.float32)
 
     def enlarge(self, maps: Float[np.ndarray, "rows columns ..."]) -> Float[np.ndarray, "h w ..."]:
-        return np.sum([(values.T * weight.T).T for values, weight in self._corners(maps)], 0)
+        for axis in (1, 0):
+            low, high, part = self._between(axis)
+            maps, further = maps.take(low, axis), maps.take(high, axis)
+            further -= maps
+            further *= part.reshape(-1, *[1] * (maps.ndim - axis - 1))
+            maps += further
+        return maps
 
     def enlarge_labels(self, labels: Int[np.ndarray, "rows columns"]) -> Int[np.ndarray, "h w"]:
         """Gives each pixel the label with the most weight around it, for smooth outlines."""
-        corners = self._corners(labels)
+        (top, bottom, down), (left, right, across) = self._between(0), self._between(1)
+        mixed = ndimage.maximum_filter(labels, 3) != ndimage.minimum_filter(labels, 3)
+        large, (y, x) = labels[:, left][top], np.nonzero(mixed[:, left][top])
+        corners = [
+            (labels[rows[y], columns[x]], height[y] * width[x])
+            for (rows, height), (columns, width) in itertools.product(
+                ((top, 1 - down), (bottom, down)), ((left, 1 - across), (right, across))
+            )
+        ]
         votes = [sum(w * (other == own) for other, w in corners) for own, _ in corners]
-        return np.choose(np.argmax(votes, 0), [own for own, _ in corners])
+        large[y, x] = np.choose(np.argmax(votes, 0), [own for own, _ in corners])
+        return large
 
 
-def content_window(image: Float[np.ndarray, "h w c"], size: int) -> Window:
+def working_shape(config: ModelConfig, shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Returns the size at which a model sees a whole picture."""
+    if not config.working_size or config.framing == "content":
+        return shape
+    if config.framing == "shrink":
+        scale = min(config.working_size / math.sqrt(shape[0] * shape[1]), 1)
+        return tuple(max(round(scale * side), 1) for side in shape)
+    aspect = ASPECT ** np.clip(round(math.log(shape[1] / shape[0], ASPECT)), -5, 5)
+    return tuple(
+        16 * max(round(config.working_size * aspect**power / 16), 1) for power in (-0.5, 0.5)
+    )
+
+
+def window_for(config: ModelConfig, image: Float[np.ndarray, "h w c"]) -> Window | None:
+    """Returns the window through which a model sees a picture, unless it sees it as it is."""
+    picture, size = image.shape[:2], config.working_size
+    if size and config.framing == "content" and picture[0] * picture[1] > size**2:
+        return _content_window(image, size)
+    shape = working_shape(config, picture)
+    return (
+        None
+        if shape == picture
+        else Window(picture, (0, 0), tuple(np.divide(picture, shape)), shape)
+    )
+
+
+def _content_window(image: Float[np.ndarray, "h w c"], size: int) -> Window:
     """Returns a window on all but a plain margin, of about `size` x `size` pixels.
 
     It has more where the marks on the ground would be too small to make out, as when there are
@@ -105,7 +145,8 @@ def content_window(image: Float[np.ndarray, "h w c"], size: int) -> Window:
     return Window(
         content.shape,
         tuple(origin.tolist()),
-        step,
+        (step, step),
         tuple(shape.tolist()),
         ground if plain else None,
+        Image.Resampling.HAMMING,
     )

@@ -1,81 +1,51 @@
 """From a picture or a pair to ownership and masks in depth order."""
 
-import dataclasses
+import functools
 import os
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Float, Int
-from PIL import Image
+from jaxtyping import Array, ArrayLike
+from scipy import ndimage
 
-from bojax import pictures
 from bojax.coding.channels import convert_channels, owner_direction
+from bojax.components.grid import canvas_shape
 from bojax.errors import UserError, check_shape
 from bojax.filling.surfaces import Surfaces, fill_surfaces
-from bojax.framing import Window, content_window
+from bojax.framing import Window, window_for
 from bojax.images import Picture, read_image
 from bojax.models.model import Model
-from bojax.models.weights import load_model
+from bojax.models.weights import SHIPPED, load_model
+from bojax.scene import Scene
+
+_shipped = functools.cache(load_model)
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
-class Scene:
-    """What a model sees, at the input's size.
-
-    Attributes:
-      contour: The probability of a border.
-      ownership: The probabilities that its owner lies (left or below, right or above).
-      direction: The unit vector (dy, dx) towards the owner. Off the borders it is a best guess.
-      labels: The surfaces, from 1 in raster order.
-      layer: Their depth order. 0 is in front of nothing.
-      disparity: In the input's pixels, if the model predicts Near disparity.
-      categories: The probability of each category's contour, if the model has categories.
-      category_names: Their names.
-    """
-
-    contour: Float[np.ndarray, "h w"]
-    ownership: Float[np.ndarray, "h w 2"]
-    direction: Float[np.ndarray, "h w 2"]
-    labels: Int[np.ndarray, "h w"]
-    layer: Int[np.ndarray, "h w"]
-    disparity: Float[np.ndarray, "h w"] | None = None
-    categories: Float[np.ndarray, "h w k"] | None = None
-    category_names: tuple[str, ...] | None = None
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the fields that are present to a `.npz` file."""
-        np.savez_compressed(path, **{k: v for k, v in vars(self).items() if v is not None})
-
-    def draw(self, left: Picture, right: Picture | None = None) -> Image.Image:
-        """Draws the input, the red and green ownership, and the masks by layer."""
-        results = {
-            "ownership": pictures.ownership(self.ownership),
-            "masks by layer": pictures.masks(self.labels, self.layer),
-        }
-        return pictures.sheet([pictures.views(left, right) | results])
+def default_model(is_pair: bool) -> str:
+    return "stereo" if is_pair else "photo"
 
 
-def fill_prediction(found: dict[str, Array]) -> Surfaces:
+def fill_prediction(found: dict[str, Array], valid: ArrayLike | None = None) -> Surfaces:
     """Fills in a model's output, with the cues at hand."""
     cues = found["near"][..., None] if "near" in found else None
-    return fill_surfaces(found["ownership"], contour=found["contour"], cues=cues)
+    return fill_surfaces(found["ownership"], contour=found["contour"], cues=cues, valid=valid)
 
 
 @jax.jit
-def _direction(ownership: ArrayLike) -> Array:
+def _scene_fields(found: dict[str, Array], valid: Array) -> dict[str, Any]:
+    surfaces = fill_prediction(found, valid)
     # The floor keeps a direction where a probability has rounded to 0.
-    return owner_direction(jnp.maximum(ownership, 1e-30))
-
-
-@jax.jit
-def _scene_fields(found: dict[str, Array]) -> dict[str, Any]:
-    surfaces = fill_prediction(found)
+    direction = (
+        found["direction"]
+        if "direction" in found
+        else owner_direction(jnp.maximum(found["ownership"], 1e-30))
+    )
     return {
         "contour": found["contour"],
         "ownership": convert_channels(found["ownership"], 2),
-        "direction": _direction(found["ownership"]),
+        "direction": direction,
         "labels": surfaces.labels,
         "layer": surfaces.layer,
         "disparity": found.get("near"),
@@ -83,22 +53,41 @@ def _scene_fields(found: dict[str, Array]) -> dict[str, Any]:
     }
 
 
+def _run_padded(model: Model, inputs: list[np.ndarray]) -> dict[str, Any]:
+    """Runs a model and the filling-in on a canvas that many sizes share."""
+    height, width = shape = inputs[0].shape[:2]
+    canvas = shape if model.config.framing == "stretch" else canvas_shape(shape)
+    margins = [(0, canvas[0] - height), (0, canvas[1] - width)]
+    *views, layers = (np.pad(maps, [*margins, (0, 0)], "edge") for maps in inputs)
+    found = model.apply(model.params, *views, layers=layers)
+    fields = _scene_fields(found, np.pad(np.ones(shape, bool), margins))
+    return {k: np.array(np.asarray(v)[:height, :width]) for k, v in fields.items() if v is not None}
+
+
 def _enlarged(fields: dict[str, Any], window: Window) -> dict[str, Any]:
     """Maps a scene from a window back to the picture."""
-    small = fields["labels"]
-    layer_of = np.zeros(small.max() + 1, np.int32)
-    layer_of[small] = fields["layer"]
-    labels = window.enlarge_labels(small)
+    layer_of = np.zeros(fields["labels"].max() + 1, np.int32)
+    layer_of[fields["labels"]] = fields["layer"]
+    labels = window.enlarge_labels(fields["labels"])
     # Surfaces can vanish or change places, so they are numbered in raster order again.
-    present, first = np.unique(labels, return_index=True)
+    tops = {n: box[0].start for n, box in enumerate(ndimage.find_objects(labels), 1) if box}
+    order = sorted(tops, key=lambda n: (tops[n], np.argmax(labels[tops[n]] == n)))
     number = np.zeros_like(layer_of)
-    number[present[first.argsort()]] = np.arange(1, len(present) + 1)
-    soft = {k: v for k, v in fields.items() if v is not None and v.dtype.kind == "f"}
-    soft = {name: window.enlarge(values) for name, values in soft.items()}
-    soft["direction"] = np.array(_direction(soft["ownership"]))
+    number[order] = np.arange(1, len(order) + 1)
+    soft = {k: window.enlarge(v) for k, v in fields.items() if v.dtype.kind == "f"}
     if "disparity" in soft:
-        soft["disparity"] *= window.step
+        soft["disparity"] *= window.step[1]
     return soft | {"labels": number[labels], "layer": layer_of[labels]}
+
+
+def _settle(direction: np.ndarray, ownership: np.ndarray) -> None:
+    """Makes directions unit vectors on the stronger channel's side, which resampling may undo."""
+    dy, dx = direction[..., 0], direction[..., 1]
+    length = np.sqrt(dy * dy + dx * dx)
+    dy[length == 0], length[length == 0] = 1, 1
+    length[(dy - dx) * np.sign(ownership[..., 0] - ownership[..., 1]) < 0] *= -1
+    dy /= length
+    dx /= length
 
 
 def _layers(
@@ -127,29 +116,27 @@ def segment(
 
     Args:
       left: A path, a PIL image, or a grey or colour array (uint8, uint16, or from 0 to 1).
-      right: The right view, for a binocular model.
-      model: `"illusions"`, a training run's folder, a weight file or a loaded model.
+      right: The right view of a rectified pair.
+      model: `"photo"` (the default for one picture), `"stereo"` (for a pair), `"illusions"`, a
+        training run's folder, a weight file or a loaded model.
       context: For a model with contexts, the one to see in, such as `"faces"` or `"vase"`.
       layers: `[H, W, K]`, for a model that takes further input channels.
     """
-    if model is None:
-        raise UserError('name a model: "illusions", the folder of a training run, or a weight file')
-    if not isinstance(model, Model):
-        model = load_model(model)
-    if right is not None and model.config.views == "left":
-        raise UserError("this model takes one image, but a right view was given")
     views = [read_image(view) for view in (left, right) if view is not None]
     if views[0].shape != views[-1].shape:
         sizes = " and ".join(f"{view.shape[1]} x {view.shape[0]}" for view in views)
         raise UserError(f"the two views differ in size: {sizes}")
+    model = default_model(right is not None) if model is None else model
+    if not isinstance(model, Model):
+        model = _shipped(model) if model in SHIPPED else load_model(model)
+    if right is not None and model.config.views == "left":
+        raise UserError("this model takes one image, but a right view was given")
     inputs = [*views, _layers(model, views[0].shape[:2], layers, context)]
-
-    size = model.config.working_size
-    window = content_window(views[0], size) if size and views[0][..., 0].size > size**2 else None
-    if window:
+    if window := window_for(model.config, views[0]):
         inputs = [window.shrink(maps, is_view=maps is not inputs[-1]) for maps in inputs]
-    found = model.apply(model.params, *inputs[:-1], layers=inputs[-1])
-    fields = jax.tree.map(np.array, _scene_fields(found))
+    del views
+    fields = _run_padded(model, inputs)
     if window:
         fields = _enlarged(fields, window)
+    _settle(fields["direction"], fields["ownership"])
     return Scene(**fields, category_names=model.config.categories or None)

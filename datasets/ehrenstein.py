@@ -4,9 +4,10 @@ import dataclasses
 
 import numpy as np
 
-from bojax.datasets.builder import Builder, Recipe
+from bojax.datasets.builder import Builder
 from bojax.datasets.canvas import Canvas, Colour, cover, heading, stroke_cover
 from bojax.datasets.example import Stimulus
+from bojax.datasets.recipe import DrawnRecipe
 
 
 def spokes(
@@ -80,7 +81,7 @@ def draw_ehrenstein(
 
 
 @dataclasses.dataclass(frozen=True)
-class EhrensteinRecipe(Recipe):
+class EhrensteinRecipe(DrawnRecipe):
     """The split `test` mixes all transparencies, and each also has a test split of its own."""
 
     size: int = 64

@@ -7,9 +7,10 @@ from typing import Literal
 import numpy as np
 from scipy import interpolate
 
-from bojax.datasets.builder import Builder, Recipe
+from bojax.datasets.builder import Builder
 from bojax.datasets.canvas import Canvas
 from bojax.datasets.example import Stimulus
+from bojax.datasets.recipe import DrawnRecipe
 
 CONTEXTS = ("faces", "vase")
 
@@ -56,7 +57,7 @@ def draw_face_vase(
 
 
 @dataclasses.dataclass(frozen=True)
-class FaceVaseRecipe(Recipe):
+class FaceVaseRecipe(DrawnRecipe):
     """Random profiles in either polarity, each in a random context."""
 
     size: int = 64

@@ -11,11 +11,12 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from bojax.datasets.builder import Builder, Recipe
+from bojax.datasets.builder import Builder
 from bojax.datasets.canvas import Canvas, Shape, heading, random_polygon, sides_of, stroke_cover
 from bojax.datasets.ehrenstein import spokes
 from bojax.datasets.example import Stimulus
 from bojax.datasets.kanizsa import inducers
+from bojax.datasets.recipe import DrawnRecipe
 from bojax.datasets.shading import letter_mask, random_text
 from bojax.datasets.shapes import to_image
 
@@ -225,7 +226,7 @@ def _as_saved(rng: Generator, image: np.ndarray) -> np.ndarray:
 
 
 @dataclasses.dataclass(frozen=True)
-class IllusionsRecipe(Recipe):
+class IllusionsRecipe(DrawnRecipe):
     """Kanizsa, Ehrenstein, neon and shading figures, plain shapes and line drawings."""
 
     train: int = 40000

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bojax.datasets.builder import Builder, Recipe
+from bojax.datasets.builder import Builder
 from bojax.datasets.canvas import Canvas, Shape, random_polygon, sides_of
 from bojax.datasets.example import Stimulus
+from bojax.datasets.recipe import DrawnRecipe
 
 TEST_CORNERS = {"test_pentagon": 5, "test_hexagon": 6}
 
@@ -58,7 +59,7 @@ def draw_kanizsa(
 
 
 @dataclasses.dataclass(frozen=True)
-class KanizsaRecipe(Recipe):
+class KanizsaRecipe(DrawnRecipe):
     """Triangles and quadrilaterals. Pentagons and hexagons have test splits of their own."""
 
     size: int = 64

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bojax.datasets.builder import Builder, Recipe
+from bojax.datasets.builder import Builder
 from bojax.datasets.example import Stimulus
+from bojax.datasets.recipe import DrawnRecipe
 from bojax.datasets.shapes import Mask, random_figure, to_image
 
 # The flow and the disparity, in pixels, that `layers` holds as 1.
@@ -46,7 +47,7 @@ def draw_moving_dots(
 
 
 @dataclasses.dataclass(frozen=True)
-class MotionRecipe(Recipe):
+class MotionRecipe(DrawnRecipe):
     """Overlapping figures, each with a motion of its own."""
 
     train: int = 4000

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage
 
-from bojax.datasets.builder import Builder, Recipe
+from bojax.datasets.builder import Builder
 from bojax.datasets.example import Stimulus
+from bojax.datasets.recipe import DrawnRecipe
 from bojax.datasets.shapes import Mask, random_figure, rectangle, to_image
 from bojax.errors import UserError
 
@@ -73,18 +74,18 @@ def _paper_stereogram(rng: np.random.Generator, size: int, sides: tuple[int, int
     return draw_stereogram(rng, figures)
 
 
-def _varied_stereogram(rng: np.random.Generator, size: int) -> Stimulus:
+def varied_stereogram(rng: np.random.Generator, shape: tuple[int, int]) -> Stimulus:
     """Draws what other people's stereograms have and the paper's lack."""
-    exact = rng.random() < 0.5
+    exact, size = rng.random() < 0.5, min(shape)
     ground = rng.choice([0, int(rng.integers(-6, 7))]) + (0 if exact else rng.uniform(-0.5, 0.5))
     steps = np.arange(-10, 13) if exact else np.arange(-10, 13, 2)
     figures = []
     for step in rng.choice(steps[steps != 0], rng.integers(1, 5), replace=False):
         height, width = rng.integers(size // 6, int(1.2 * size), 2)
-        top, left = rng.integers(size, size=2) - (height // 2, width // 2)
-        mask = rectangle((size, size), top, left, height, width)
+        top, left = rng.integers(shape) - (height // 2, width // 2)
+        mask = rectangle(shape, top, left, height, width)
         if rng.random() < 0.4:
-            mask = random_figure(rng, (size, size), rng.uniform(0.15, 0.5) * size)
+            mask = random_figure(rng, shape, rng.uniform(0.15, 0.5) * size)
         figures.append((mask, ground + step + (0 if exact else rng.uniform(-0.3, 0.3))))
     dot = rng.choice([1, 2, 3, 4, rng.uniform(1, 5)], p=[0.25, 0.25, 0.15, 0.1, 0.25])
     drawn = draw_stereogram(
@@ -111,7 +112,7 @@ def _varied_stereogram(rng: np.random.Generator, size: int) -> Stimulus:
 
 
 @dataclasses.dataclass(frozen=True)
-class RdsRecipe(Recipe):
+class RdsRecipe(DrawnRecipe):
     """Validation and test examples always follow the paper's recipe."""
 
     size: int = 128
@@ -133,7 +134,7 @@ class RdsRecipe(Recipe):
         if split != "train":
             return _paper_stereogram(rng, self.size, self.sides)
         if rng.random() < self.varied:
-            return _varied_stereogram(rng, self.train_size)
+            return varied_stereogram(rng, (self.train_size, self.train_size))
         return _paper_stereogram(rng, self.train_size, self.sides)
 
 

@@ -6,8 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from bojax.datasets.builder import Builder, Recipe
+from bojax.datasets.builder import Builder
 from bojax.datasets.example import Stimulus
+from bojax.datasets.recipe import DrawnRecipe
 from bojax.datasets.shapes import rectangle, to_image
 
 Context = Literal["darker", "lighter"]
@@ -38,7 +39,7 @@ def draw_rectangles(
 
 
 @dataclasses.dataclass(frozen=True)
-class RubinRecipe(Recipe):
+class RubinRecipe(DrawnRecipe):
     """The split `test_opposite` is labelled in the other context."""
 
     size: int = 64

@@ -8,8 +8,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from bojax.coding.encoders import encode_ownership
-from bojax.datasets.builder import Builder, Recipe
+from bojax.datasets.builder import Builder
 from bojax.datasets.example import Stimulus
+from bojax.datasets.recipe import DrawnRecipe
 from bojax.datasets.shapes import Mask, to_image
 
 # Pillow ships this font, Aileron.
@@ -58,7 +59,7 @@ def draw_shading(
 
 
 @dataclasses.dataclass(frozen=True)
-class ShadingRecipe(Recipe):
+class ShadingRecipe(DrawnRecipe):
     """Capital letters at random sizes and places."""
 
     shape: tuple[int, int] = (48, 128)

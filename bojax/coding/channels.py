@@ -84,7 +84,8 @@ def ownership_from_direction(
     return one_hot(channel, channels) * strength[..., None]
 
 
-def _smooth(maps: Array, passes: int) -> Array:
+def smooth(maps: Array, passes: int) -> Array:
+    """Blurs `[..., H, W]` like a Gaussian whose variance is half of `passes`."""
     for dy, dx in ((0, 1), (1, 0)) * passes:
         maps = (shifted(maps, dy, dx) + 2 * maps + shifted(maps, -dy, -dx)) / 4
     return maps
@@ -95,10 +96,10 @@ def _place_in_sector(ownership: Array) -> Array:
 
     The normal is the main axis of the structure tensor. Without one, it is the sector's middle.
     """
-    ridge = _smooth(ownership.max(-1), 1)
+    ridge = smooth(ownership.max(-1), 1)
     dy = shifted(ridge, 1, 0) - shifted(ridge, -1, 0)
     dx = shifted(ridge, 0, 1) - shifted(ridge, 0, -1)
-    cosine, sine = _smooth(jnp.stack([dx * dx - dy * dy, -2 * dx * dy]), 3)
+    cosine, sine = smooth(jnp.stack([dx * dx - dy * dy, -2 * dx * dy]), 3)
     normal = jnp.degrees(jnp.arctan2(sine, cosine)) / 2
     channels = ownership.shape[-1]
     offset = jnp.stack([normal - float(a) for a in channel_angles(channels)[::2]], -1)

@@ -5,53 +5,67 @@ the pixel's *right* side, where a border that the pixel owns has its owner on th
 channel code it has no ties and no smoothing, so it can be mirrored and turned without loss.
 """
 
+from collections.abc import Sequence
+
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Int, Real, UInt8
+from jaxtyping import Array, ArrayLike, Bool, Float, Int, UInt8
 
 from bojax.coding.channels import SIDES, channel_of, check_channels, one_hot
 from bojax.components.grid import shifted
 
-SAME, TOUCHES, BEHIND, OWNS = range(4)
+# OUTLINES is OWNS for a border that the ownership code leaves empty, such as an uncategorised one.
+SAME, TOUCHES, BEHIND, OWNS, OUTLINES = range(5)
 
 Edges = UInt8[Array, "*batch h w 4"]
 
-# Without labels, the least jump in depth that is a border, as a share of the depth.
-MIN_JUMP = 0.02
+# The (dy, dx) across a pixel's right and lower sides. Between them they hold every crack once.
+ACROSS = ((0, 1), (1, 0))
 
 
-def find_edges(labels: Int[Array, "*batch h w"] | None, depth: Real[Array, "*batch h w"]) -> Edges:
-    """Returns the edges between labels, or at jumps in depth if there are none. The nearer owns."""
-    depth = depth.astype(jnp.float32)
-    depth = jnp.where(depth > 0, depth, jnp.nan)
+def edges_of(borders: Sequence[ArrayLike], leads: Sequence[ArrayLike]) -> Edges:
+    """Returns the edges of cracks, which are given for each direction in `ACROSS`.
+
+    Args:
+      borders: Whether a border runs between a pixel and the next.
+      leads: Positive if the pixel is in front, negative if the next one is, and else 0.
+    """
     sides = []
-    for dy, dx in SIDES:
-        beyond = shifted(depth, -dy, -dx)
-        if labels is None:
-            border = _jumps(1 / depth, -dy, -dx)
-        else:
-            border = labels != shifted(labels, -dy, -dx)
-        kind = jnp.where(depth < beyond, OWNS, jnp.where(depth > beyond, BEHIND, TOUCHES))
-        sides.append(jnp.where(border, kind, SAME))
-    return jnp.stack(sides, -1).astype(jnp.uint8)
+    for border, lead, (dy, dx) in zip(borders, map(jnp.asarray, leads), ACROSS, strict=True):
+        first, second = (
+            jnp.where(
+                border, jnp.where(ahead > 0, OWNS, jnp.where(ahead < 0, BEHIND, TOUCHES)), SAME
+            )
+            for ahead in (lead, -lead)
+        )
+        sides.append((first.astype(jnp.uint8), shifted(second.astype(jnp.uint8), -dy, -dx, SAME)))
+    (right, left), (lower, upper) = sides
+    return jnp.stack([right, left, upper, lower], -1)
 
 
-def _jumps(nearness: Array, dy: int, dx: int) -> Array:
-    """Finds steps that neither side's slope explains. A plane is linear in inverse depth."""
-    beyond = shifted(nearness, dy, dx)
-    step = beyond - nearness
-    before, after = (shifted(step, k * dy, k * dx, jnp.nan) for k in (-1, 1))
-    # The last step along an axis is 0 only because the frame is there.
-    after = jnp.where(shifted(jnp.ones_like(step, bool), 2 * dy, 2 * dx, False), after, jnp.nan)
-    low, high = (jnp.nan_to_num(f(before, after)) for f in (jnp.fmin, jnp.fmax))
-    return abs(step - jnp.clip(step, low, high)) > MIN_JUMP * jnp.maximum(nearness, beyond)
+def owner_is_known(edges: Edges) -> Bool[Array, "*batch h w"]:
+    """Returns where ownership is learned and scored: all but around borders without an owner."""
+
+    def around(kind: int) -> Array:
+        mask = (edges == kind).any(-1)
+        for dy, dx in ACROSS:
+            mask |= shifted(mask, dy, dx) | shifted(mask, -dy, -dx)
+        return mask
+
+    return ~around(TOUCHES) | around(OWNS)
 
 
 def contour_of(edges: Edges) -> Float[Array, "*batch h w"]:
     """Draws each border on its owner, or on its left or upper pixel if it has none."""
     shared = (edges[..., 0] == TOUCHES) | (edges[..., 3] == TOUCHES)
-    return ((edges == OWNS).any(-1) | shared).astype(jnp.float32)
+    return ((edges >= OWNS).any(-1) | shared).astype(jnp.float32)
+
+
+def owner_normals(edges: Edges) -> Int[Array, "2 *batch h w"]:
+    """Returns (dy, dx) towards the owner, on both pixels of each owned crack."""
+    lead = (edges == OWNS).astype(jnp.int32) - (edges == BEHIND).astype(jnp.int32)
+    return jnp.stack([lead[..., 2] - lead[..., 3], lead[..., 1] - lead[..., 0]])
 
 
 def ownership_of(edges: Edges, channels: int) -> Float[Array, "*batch h w channels"]:
@@ -90,3 +104,21 @@ def reorient_edges(
     left, right = (1, 0) if flip_x else (0, 1)
     below, above = (3, 2) if flip_y else (2, 3)
     return edges[..., [above, below, right, left] if transpose else [left, right, below, above]]
+
+
+def resample_edges(
+    edges: UInt8[np.ndarray, "h w 4"], rows: Int[np.ndarray, " m"], columns: Int[np.ndarray, " n"]
+) -> UInt8[np.ndarray, "m n 4"]:
+    """Returns the edges among chosen rows and columns, which may repeat or skip. Contours stay closed."""
+
+    def between(cracks: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        """Returns, for each chosen row, what it and the next one have between them."""
+        # Of several cracks the one that the first pixel leads most is kept, with its other side.
+        packed = np.maximum.reduceat(cracks[0] << 3 | cracks[1], chosen)
+        packed[np.diff(chosen, append=chosen[-1]) == 0] = SAME
+        return np.stack([packed >> 3, np.roll(packed & 7, 1, 0)])
+
+    down, across = edges[:, columns], edges[rows].swapaxes(0, 1)
+    lower, upper = between(np.stack([down[..., 3], np.roll(down[..., 2], -1, 0)]), rows)
+    right, left = between(np.stack([across[..., 0], np.roll(across[..., 1], -1, 0)]), columns)
+    return np.stack([right.T, left.T, upper, lower], -1)

@@ -7,7 +7,8 @@ import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float
 
 from bojax.coding.channels import as_ownership, as_probability, one_hot
-from bojax.coding.edges import Edges, contour_of, find_edges, ownership_of
+from bojax.coding.edges import Edges, contour_of, ownership_of
+from bojax.coding.occlusion import find_edges
 from bojax.errors import check_map, check_shape
 
 
@@ -33,7 +34,8 @@ def encode_ownership(
     Args:
       labels: `[..., H, W]` integers, 0 among them. `None` takes the borders from jumps in depth.
       depth: `[..., H, W]` in any unit. Smaller is nearer, +inf is the sky, and NaN or <= 0 is
-        unknown. A border between equal depths, or next to an unknown one, has no owner.
+        unknown. Surfaces are compared where they meet, and an object owns the line on which it
+        stands. Where they merely touch, or next to an unknown depth, a border has no owner.
       channels: 2, 4, 8 or 16.
     """
     return ownership_of(_checked_edges(labels, depth), channels)

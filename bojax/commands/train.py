@@ -1,56 +1,48 @@
 """Trains a named config, or resumes its run. With --config, --help lists that config's flags."""
 
-import contextlib
-import io
-from pathlib import Path
+import dataclasses
 
-import tyro
-
-from bojax.commands import RUNS, Parser
-from bojax.errors import UserError
-from bojax.training.config import Config
-from bojax.training.presets import PRESETS, preset
+from bojax.commands import RUNS, Parser, start_jax
 
 
 def main(argv: list[str]) -> None:
     parser = Parser("bojax train", description=__doc__, add_help=False, allow_abbrev=False)
-    parser.add_argument("--config", metavar="NAME", help=f"one of: {', '.join(PRESETS)}")
-    parser.add_argument("--workdir", type=Path, help="the run's folder (default: runs/NAME)")
+    parser.add_argument(
+        "--config", metavar="NAME", help="such as rds, kanizsa, stereo, photo or folder"
+    )
+    parser.add_argument("--list", action="store_true", help="list the configs")
+    parser.add_argument(
+        "--workdir", metavar="DIR", help="the run's folder, or gs://... (default: runs/NAME)"
+    )
+    parser.add_source()
+    parser.add_encoder()
+    parser.add_argument(
+        "--profile", action="store_true", help="trace ten steps for TensorBoard's profiler"
+    )
+    parser.add_processes()
     args, overrides = parser.parse_known_args(argv)
     if {"-h", "--help"} & set(overrides):
         parser.print_help()
         if args.config is None:
             return
+
+    from bojax.datasets import catalog
+    from bojax.training.presets import PRESETS, preset
+
+    if args.list:
+        for name, listed in PRESETS.items():
+            print(
+                f"{name:28}{catalog.name_of(listed.data):12}{listed.steps:7} steps of {listed.batch_size}"
+            )
+        return
     if args.config is None:
         parser.error(f"give --config, one of: {', '.join(PRESETS)}")
-    config = _override(preset(args.config), overrides, parser)
+    config = parser.overridden(preset(args.config), overrides)
+    config = dataclasses.replace(config, data=catalog.with_source(config.data, args.source))
+    start_jax(args)
 
     from bojax.training.loop import train
 
-    workdir = args.workdir or RUNS / args.config
-    train(config, workdir)
+    workdir = args.workdir or f"{RUNS}/{args.config}"
+    train(config, workdir, encoder=args.encoder, profile=args.profile)
     print(f"The trained model is in {workdir}")
-
-
-def _override(config: Config, flags: list[str], parser: Parser) -> Config:
-    try:
-        # Tyro reports a mistake as a box of many lines.
-        with contextlib.redirect_stderr(io.StringIO()):
-            changed, unknown = tyro.cli(
-                Config,
-                default=config,
-                args=flags,
-                prog=parser.prog,
-                return_unknown_args=True,
-                config=(tyro.conf.AvoidSubcommands,),
-            )
-    except SystemExit as stop:
-        if not stop.code:
-            raise
-        cause: BaseException | None = stop
-        while cause and not isinstance(cause, UserError):
-            cause = cause.__context__
-        parser.error(str(cause or f"a value is not valid in: {' '.join(flags)} (see --help)"))
-    if unknown:
-        parser.error(f"unknown flag: {' '.join(unknown)} (see --help)")
-    return changed

@@ -19,3 +19,13 @@ def shifted(maps: Array, dy: int, dx: int, fill: float | None = None) -> Array:
         parts = [lax.slice_in_dim(maps, *kept, axis=axis), *[beyond] * margin]
         maps = jnp.concatenate(parts if step > 0 else parts[::-1], axis)
     return maps
+
+
+def canvas_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Rounds sides up to one of few lengths, so that maps of many sizes share compiled code.
+
+    >>> canvas_shape((64, 100)), canvas_shape((375, 1242))
+    ((64, 128), (384, 1280))
+    """
+    lengths = (32, 48, 64, 96, 128, 256, 384, 512, 768, 1024, 1280)
+    return tuple(next((n for n in lengths if n >= side), side + -side % 512) for side in shape)

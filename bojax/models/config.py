@@ -28,6 +28,12 @@ class ModelConfig:
     """Whether the two views are matched before the encoder, or stacked as in the paper."""
     shifts: tuple[int, int] = (-15, 16)
     """The least and the greatest disparity that matching tries."""
+    search: int = 0
+    """How many disparities the search stage tries, in a range that it finds. 0 is no such stage."""
+    pretrained: bool = False
+    """Whether the encoder also gets the features of a frozen DINOv2-small."""
+    directed: bool = False
+    """Whether a branch gives the direction towards the owner, from which ownership follows."""
     contrast: bool = False
     """Whether the encoder sees the image's contrasts, whatever its inks and ground."""
     via: Literal["direct", "near", "far", "joint", "separate"] = "direct"
@@ -45,12 +51,29 @@ class ModelConfig:
     near_unit: float = 4.0
     """The Near disparity that the networks see as 1, so that it does not outweigh Far."""
     working_size: int | None = None
-    """`segment` scales a larger picture's content down to this side. None keeps every size."""
+    """The side of a square with as many pixels as the networks see. None keeps every size."""
+    framing: Literal["content", "shrink", "stretch"] = "content"
+    """How a picture gets there: without its plain margin, whole and never enlarged, or always."""
 
     def __post_init__(self) -> None:
         check_channels(self.channels)
         if self.matching and self.views != "both":
             raise UserError(f"matching needs both views, got views={self.views!r}")
+        if self.search and (self.views, self.colours, self.matching, self.via) != (
+            "both",
+            3,
+            False,
+            "direct",
+        ):
+            raise UserError(
+                "search needs both views in colour, and takes the place of matching and via"
+            )
+        if self.search not in range(0, 257, 16):
+            raise UserError(f"search must be a multiple of 16 up to 256, got {self.search}")
+        if self.pretrained and (self.views != "left" or len(self.widths) < 4):
+            raise UserError("a pretrained encoder needs views=left and at least four widths")
+        if self.directed and self.channels != 2:
+            raise UserError(f"a directed model has 2 channels, got {self.channels}")
         if self.shifts[0] >= self.shifts[1]:
             raise UserError(f"shifts must be the least and the greatest, got {self.shifts}")
         if min(self.widths, default=0) < 1:

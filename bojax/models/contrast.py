@@ -13,9 +13,9 @@ def contrast_channels(image: Float[Array, "b h w c"]) -> Float[Array, "b h w c+4
     """
     centred = image - image.mean((1, 2), keepdims=True)
     centred /= jnp.maximum(abs(centred).max((1, 2, 3), keepdims=True), 0.05)
-    planes = jnp.moveaxis(centred, -1, 0)
+    planes = [centred[..., colour] for colour in range(image.shape[-1])]
     steps = [
-        jnp.sqrt(abs(shifted(planes, dy, dx) - planes).mean(0) + 0.01) - 0.1
+        jnp.sqrt(sum(abs(shifted(p, dy, dx) - p) for p in planes) / len(planes) + 0.01) - 0.1
         for dy, dx in ((0, 1), (1, 0), (1, 1), (1, -1))
     ]
     return jnp.concatenate([centred, 3 * jnp.stack(steps, -1)], -1)

@@ -1,5 +1,7 @@
 """TcNet (Fig. 3): one encoder pyramid, and a decoder pyramid for each branch."""
 
+from collections.abc import Mapping
+
 import flax.linen as nn
 import jax.numpy as jnp
 from jaxtyping import Array, Float
@@ -17,6 +19,13 @@ def _to_space(maps: Array) -> Array:
     return blocks.swapaxes(2, 3).reshape(batch, 2 * height, 2 * width, -1)
 
 
+def _fitted(maps: Array, height: int, width: int) -> Array:
+    """Cuts maps to a size, or repeats their last row and column."""
+    maps = maps[:, :height, :width]
+    margins = ((0, 0), (0, height - maps.shape[1]), (0, width - maps.shape[2]), (0, 0))
+    return jnp.pad(maps, margins, "edge")
+
+
 class Block(nn.Module):
     """A residual 3 x 3 convolution. It has no normalisation, so no pixel depends on image size."""
 
@@ -31,12 +40,15 @@ class Encoder(nn.Module):
     stem: tuple[int, int]
 
     @nn.compact
-    def __call__(self, maps: Array) -> list[Array]:
+    def __call__(self, maps: Array, guides: Mapping[int, Array]) -> list[Array]:
         pyramid: list[Array] = []
-        for width in self.widths:
+        for level, width in enumerate(self.widths):
             # Moving pixels into channels loses nothing, and avoids narrow layers, which are slow.
             maps = _to_depth(maps)
             maps = nn.Dense(width)(maps) if pyramid else nn.Conv(width, self.stem)(maps)
+            if level in guides:
+                guide = nn.Dense(width, name=f"guide_{level}")(guides[level])
+                maps += _fitted(guide, *maps.shape[1:3])
             maps = Block()(Block()(maps))
             pyramid.append(maps)
         return pyramid
@@ -57,6 +69,8 @@ class Decoder(nn.Module):
 class TcNet(nn.Module):
     """Maps input channels of any size to each branch's output at that size.
 
+    `guides` are further channels by level, which join the encoder there. Level 0 has half the size.
+
     Attributes:
       widths: The channels at each level of the pyramids.
       branches: The name of each decoder, and its output channels.
@@ -68,11 +82,13 @@ class TcNet(nn.Module):
     stem: tuple[int, int] = (3, 3)
 
     @nn.compact
-    def __call__(self, inputs: Float[Array, "b h w c"]) -> dict[str, Float[Array, "b h w _"]]:
+    def __call__(
+        self, inputs: Float[Array, "b h w c"], guides: Mapping[int, Array]
+    ) -> dict[str, Float[Array, "b h w _"]]:
         _, height, width, _ = inputs.shape
         stride = 2 ** len(self.widths)
-        margins = ((0, 0), (0, -height % stride), (0, -width % stride), (0, 0))
-        pyramid = Encoder(self.widths, self.stem, name="encoder")(jnp.pad(inputs, margins, "edge"))
+        padded = _fitted(inputs, height + -height % stride, width + -width % stride)
+        pyramid = Encoder(self.widths, self.stem, name="encoder")(padded, guides)
         return {
             name: Decoder(channels, name=name)(pyramid)[:, :height, :width]
             for name, channels in self.branches

@@ -1,100 +1,216 @@
 """The training loop."""
 
 import contextlib
+import dataclasses
 import math
-from collections.abc import Sequence
-from pathlib import Path
+import signal
+import threading
+from collections.abc import Iterator
+from typing import Any
 
 import jax
 import numpy as np
-import orbax.checkpoint as ocp
 import tqdm
+from etils import epath
 from flax import traverse_util
-from tensorboardX import SummaryWriter
 
-from bojax.datasets import catalog
-from bojax.datasets.example import Example
-from bojax.errors import UserError
-from bojax.models.config import FIRST_STAGES
-from bojax.models.model import Model, Params, init_params
-from bojax.models.weights import FILE_NAME, load_model, save_model
-from bojax.training import run
+from bojax.errors import Interrupted, UserError
+from bojax.models.dinov2 import load_encoder
+from bojax.models.model import FROZEN, Model, Params, init_params
+from bojax.models.weights import FILE_NAME, read_weights, save_model
+from bojax.storage import PathLike
+from bojax.training import checkpoints, hosts, run
 from bojax.training.config import Config
-from bojax.training.evaluation import Report, make_evaluation_step, score_split
-from bojax.training.inputs import training_batches
-from bojax.training.step import device_mesh, initial_state, make_step
+from bojax.training.evaluation import Scorer
+from bojax.training.events import Events
+from bojax.training.inputs import load_splits, training_batches
+from bojax.training.step import (
+    State,
+    by_example,
+    device_mesh,
+    initial_state,
+    make_step,
+    on_devices,
+    replicated,
+)
+
+# Validation looks at up to so many examples.
+VALIDATED = 64
+# Several processes must stop at one step, so they compare their signals at this interval.
+AGREE_EVERY = 10
+# The profiler starts so many steps in, after compilation, and runs for as many.
+PROFILED = 10
 
 
-def _check_data(config: Config, source: Sequence[Example]) -> None:
-    model, example = config.model, source[0]
-    needs = {
-        "right": model.views != "left",
-        "disparity": bool(FIRST_STAGES[model.via]),
-        "category": bool(model.categories),
-        "layers": bool(model.all_layers),
-    }
-    for name in (name for name, needed in needs.items() if needed and name not in example):
-        raise UserError(f"the model needs `{name}`, which {catalog.name_of(config.data)} lacks")
+@contextlib.contextmanager
+def _signals() -> Iterator[list[int]]:
+    """Notes SIGTERM and Ctrl-C instead of stopping. A second Ctrl-C stops at once."""
+    caught: list[int] = []
+
+    def note(number: int, _: Any) -> None:
+        if number == signal.SIGINT and number in caught:
+            raise KeyboardInterrupt
+        caught.append(number)
+
+    wanted = (
+        (signal.SIGTERM, signal.SIGINT)
+        if threading.current_thread() is threading.main_thread()
+        else ()
+    )
+    before = {number: signal.signal(number, note) for number in wanted}
+    try:
+        yield caught
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler or signal.SIG_DFL)
 
 
 def _starting_weights(config: Config) -> Params | None:
     if config.init is None:
         return None
-    params = load_model(config.init).params
+    params = read_weights(config.init).params
     expected = jax.eval_shape(lambda: init_params(config.model, jax.random.key(0)))
     if jax.tree.map(np.shape, params) != jax.tree.map(np.shape, expected):
         raise UserError(f"the weights of {config.init} do not fit this config's model")
     return params
 
 
-def _log_validation(writer: SummaryWriter, report: Report, step: int) -> None:
-    for name, value in traverse_util.flatten_dict(report.metrics, sep="/").items():
-        writer.add_scalar(f"validation/{name}", value, step)
-    writer.add_image("validation", np.asarray(report.picture), step, dataformats="HWC")
-
-
-def train(config: Config, workdir: Path) -> Model:
-    """Trains up to `config.steps`, from the newest checkpoint in `workdir` if there is one."""
-    mesh = device_mesh()
-    state = initial_state(config, mesh, _starting_weights(config))
-    sources = catalog.load(config.data, config.data_dir)
-    _check_data(config, sources["train"])
-    run.claim(workdir, config)
-    validation_step = make_evaluation_step(config.model, mesh)
-    with contextlib.ExitStack() as stack:
-        manager = stack.enter_context(run.checkpoints(workdir))
-        start, state = run.restore(manager, state)
-        writer = stack.enter_context(
-            SummaryWriter(str(workdir / "tensorboard"), purge_step=start + 1)
+def _first_state(config: Config, workdir: epath.Path, params: Params | None) -> tuple[int, State]:
+    """Returns the step to go on from and its state, as the first process finds them."""
+    like = jax.tree.map(
+        lambda x: np.zeros(x.shape, x.dtype), jax.eval_shape(lambda: initial_state(config))
+    )
+    found = hosts.on_first(
+        lambda: (
+            checkpoints.restore(workdir, like) or (0, jax.device_get(initial_state(config, params)))
         )
-        bar = stack.enter_context(tqdm.tqdm(total=config.steps, initial=start, unit="step"))
-        batches = training_batches(sources["train"], config, start, mesh.size)
-        status: dict[str, float] = {}
+    )
+    start, state = hosts.from_first(found or (0, like))
+    return int(start), state
+
+
+@dataclasses.dataclass
+class _Keeper:
+    """Writes what a run leaves behind, and says what is safe if it cannot go on."""
+
+    config: Config
+    workdir: epath.Path
+    saved: int
+
+    def __post_init__(self) -> None:
+        self.events = Events(self.workdir)
+
+    def _failure(self, cause: str) -> UserError:
+        kept = (
+            f"the checkpoint of step {self.saved} is whole"
+            if self.saved
+            else "nothing is saved yet"
+        )
+        return UserError(f"{cause}; {kept}")
+
+    @contextlib.contextmanager
+    def _writing(self, step: int) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise self._failure(
+                f"cannot write to {self.workdir} at step {step} ({error})"
+            ) from error
+
+    def check(self, step: int, values: Any) -> None:
+        if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(values)):
+            raise self._failure(f"the loss or the weights are not finite at step {step}")
+
+    def record(self, step: int, scalars: dict[str, Any], picture: Any = None) -> None:
+        with self._writing(step):
+            hosts.on_first(
+                lambda: self.events.write(
+                    step, traverse_util.flatten_dict(scalars, sep="/"), picture
+                )
+            )
+
+    def save(self, step: int, state: State) -> None:
+        def write() -> None:
+            # The weights go first, so that a finished checkpoint implies them.
+            if step > self.config.stages()["borders"].start:
+                (self.workdir / run.METRICS_FILE).unlink(missing_ok=True)
+                save_model(Model(self.config.model, state.params), self.workdir / FILE_NAME)
+            if step != self.saved:
+                checkpoints.save(self.workdir, step, state)
+
+        self.check(step, state)
+        with self._writing(step):
+            hosts.on_first(write)
+        self.saved = step
+
+
+def train(
+    config: Config, workdir: PathLike, *, encoder: PathLike | None = None, profile: bool = False
+) -> Model:
+    """Trains up to `config.steps`, from the newest checkpoint in `workdir` if there is one.
+
+    Args:
+      config: The experiment.
+      workdir: The run's folder, on a disk or in a bucket.
+      encoder: See `load_model`.
+      profile: Whether to trace some steps for TensorBoard's profiler.
+
+    Raises:
+      Interrupted: After SIGTERM or Ctrl-C, once the state is saved.
+    """
+    workdir, mesh = epath.Path(workdir), device_mesh()
+    hosts.on_first(lambda: run.check(workdir, config))
+    params = hosts.on_first(
+        lambda: None if checkpoints.saved_steps(workdir) else _starting_weights(config)
+    )
+    frozen = {FROZEN: load_encoder(encoder)} if config.model.pretrained else {}
+    source = hosts.first_then_all(lambda: load_splits(config, scoring=False))["train"]
+    validation = load_splits(config, scoring=True)["validation"]
+    scorer, status = Scorer(config.model), {}
+    with contextlib.ExitStack() as stack:
+        hosts.on_first(lambda: stack.enter_context(run.claim(workdir, config)))
+        caught = stack.enter_context(_signals())
+        start, latest = _first_state(config, workdir, params)
+        state, keeper = on_devices(latest, replicated(mesh)), _Keeper(config, workdir, start)
+        if start == config.steps and not hosts.from_first((workdir / FILE_NAME).exists()):
+            keeper.save(start, latest)
+        share = jax.process_index(), jax.process_count()
+        batches = training_batches(
+            source, config, start, mesh.size, share=share, encoder=frozen.get(FROZEN)
+        )
+        bar = tqdm.tqdm(
+            total=config.steps, initial=start, unit="step", disable=not hosts.is_first()
+        )
+        stack.enter_context(bar)
+        tracing = stack.enter_context(contextlib.ExitStack())
         for network, steps in config.stages().items():
             bar.set_description(f"training {network}")
             train_step = make_step(config, network, mesh)
             for done in range(max(steps.start, start) + 1, steps.stop + 1):
-                state, losses = train_step(state, next(batches))
+                if profile and done == start + PROFILED:
+                    tracing.enter_context(jax.profiler.trace(str(workdir / "tensorboard")))
+                state, losses = train_step(state, on_devices(next(batches), by_example(mesh)))
+                if profile and done == start + 2 * PROFILED:
+                    jax.block_until_ready(losses)
+                    tracing.close()
                 bar.update()
-                saving = done % config.save_every == 0 or done == steps.stop
+                asking = share[1] == 1 or done % AGREE_EVERY == 0
+                stop = int(hosts.gathered(max(caught, default=0)).max()) if asking else 0
+                saving = stop or done % config.save_every == 0 or done == steps.stop
                 if saving or done % config.log_every == 0:
-                    for name, loss in jax.device_get(losses).items():
-                        writer.add_scalar(f"loss/{name}", loss, done)
+                    keeper.check(done, losses := jax.device_get(losses))
+                    keeper.record(done, {"loss": losses})
                     status["loss"] = float(sum(losses.values()))
-                    if not math.isfinite(status["loss"]):
-                        raise UserError(f"the loss is not finite at step {done}")
                     bar.set_postfix(status)
-                if not saving:
-                    continue
-                if network == "borders":
-                    report = score_split(
-                        validation_step, config.model, state.params, sources["validation"]
+                if saving:
+                    keeper.save(done, latest := jax.tree.map(np.array, state))
+                if stop:
+                    raise Interrupted(
+                        stop, f"stopped at step {done}, which is saved: the same command goes on"
                     )
-                    _log_validation(writer, report, done)
+                if saving and network == "borders" and not hosts.gathered(bool(caught)).any():
+                    report = scorer.score(latest.params | frozen, validation, VALIDATED)
+                    keeper.record(done, {"validation": report.metrics}, report.picture)
                     status["f"] = report.metrics["ownership"].get("f", math.nan)
                     bar.set_postfix(status)
-                    # The weights go first, so that a finished checkpoint implies them.
-                    (workdir / run.METRICS_FILE).unlink(missing_ok=True)
-                    save_model(Model(config.model, state.params), workdir / FILE_NAME)
-                manager.save(done, args=ocp.args.StandardSave(state))
-    return Model(config.model, state.params)
+    return Model(config.model, latest.params | frozen)

@@ -3,47 +3,85 @@
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Float
 
-from bojax.datasets.example import Example, targets
+from bojax.coding.channels import smooth
+from bojax.coding.edges import owner_normals
+from bojax.datasets.example import Example, counted, targets
 from bojax.models.config import FIRST_STAGES, ModelConfig
 
 # Borders cover a few pixels in a hundred, so their mean cross-entropy is small beside Dice.
 CROSS_ENTROPY_WEIGHT = 10.0
+# For a directed model: the weight of a contour pixel, and that of a direction along the contour.
+CONTOUR_WEIGHT, SIDEWAYS_WEIGHT = 3.0, 0.05
+# A candidate disparity is right within about this many pixels.
+CLOSE = 1.5
 
 
-def _counted(real: Bool[Array, " b"], like: Array) -> Array:
-    return jnp.broadcast_to(jnp.expand_dims(real, range(1, like.ndim)), like.shape)
+def _mean(values: Array, weights: Array) -> Float[Array, ""]:
+    weights = jnp.broadcast_to(weights, values.shape).astype(jnp.float32)
+    return (values * weights).sum() / jnp.maximum(weights.sum(), 1)
 
 
-def border_loss(logits: Array, truth: Array, counted: Array) -> Float[Array, ""]:
+def border_loss(logits: Array, truth: Array, weights: Array) -> Float[Array, ""]:
     """Cross-entropy, plus Dice over the batch, which pushes doubtful pixels under the threshold."""
     probability = jax.nn.sigmoid(logits)
-    overlap, mass = (x.sum(where=counted) for x in (probability * truth, probability + truth))
-    cross_entropy = optax.sigmoid_binary_cross_entropy(logits, truth).mean(where=counted)
+    overlap, mass = ((x * weights).sum() for x in (probability * truth, probability + truth))
+    cross_entropy = _mean(optax.sigmoid_binary_cross_entropy(logits, truth), weights)
     return CROSS_ENTROPY_WEIGHT * cross_entropy + 1 - (2 * overlap + 1) / (mass + 1)
 
 
-def disparity_loss(predicted: Array, truth: Array, counted: Array) -> Float[Array, ""]:
+def drawn_contour_loss(logits: Array, truth: Array, weights: Array) -> Float[Array, ""]:
+    """Cross-entropy with a blurred contour, since people draw a pixel or two off the edge."""
+    soft = jnp.minimum(2.5 * smooth(truth, 2), 1)
+    hit, miss = jax.nn.log_sigmoid(logits), jax.nn.log_sigmoid(-logits)
+    return -4 * _mean(CONTOUR_WEIGHT * soft * hit + (1 - soft) * miss, weights)
+
+
+def direction_loss(direction: Array, edges: Array, weights: Array) -> Float[Array, ""]:
+    """Makes the component across a contour the logit of its owner's side, in a band around it."""
+    dy, dx = smooth(owner_normals(edges).astype(jnp.float32), 4)
+    length = jnp.sqrt(dy**2 + dx**2 + 1e-12)
+    across = (direction[..., 0] * dy + direction[..., 1] * dx) / length
+    along = (direction[..., 0] * dx - direction[..., 1] * dy) / length
+    return _mean(jax.nn.softplus(-across) + SIDEWAYS_WEIGHT * along**2, weights * length)
+
+
+def disparity_loss(predicted: Array, truth: Array, weights: Array) -> Float[Array, ""]:
     """The mean absolute error where the truth is known, which keeps steps sharp."""
-    known = counted & jnp.isfinite(truth)
-    error = abs(predicted - jnp.where(known, truth, 0))
-    return error.sum(where=known) / jnp.maximum(known.sum(dtype=jnp.float32), 1)
+    return _mean(abs(predicted - jnp.nan_to_num(truth)), weights & jnp.isfinite(truth))
+
+
+def choice_loss(logits: Array, candidates: Array, truth: Array, weights: Array) -> Float[Array, ""]:
+    """The log-probability of choosing a candidate near the true disparity."""
+    closeness = 1 / (1 + ((candidates - jnp.nan_to_num(truth)[..., None]) / CLOSE) ** 4)
+    odds = jnp.exp(logits.clip(-30, 30))
+    right = sum(odds[..., k] * closeness[..., k] for k in range(logits.shape[-1]))
+    either = sum(odds[..., k] for k in range(logits.shape[-1]))
+    return _mean(-jnp.log(right / either + 0.01), weights & jnp.isfinite(truth))
 
 
 def losses(
     config: ModelConfig, network: str, outputs: dict[str, Array], batch: Example
 ) -> dict[str, Array]:
     """Returns the loss of each of a network's branches."""
-    if network == "borders":
-        truth = targets(batch, channels=config.channels, categories=len(config.categories))
+    valid = batch["valid"]
+    if network != "borders":
+        truth = {"near": batch["disparity"][..., 0], "far": batch["disparity"][..., 1]}
         return {
-            name: border_loss(outputs[name], code, _counted(batch["real"], code))
-            for name, code in truth.items()
+            kind: disparity_loss(outputs[kind], truth[kind], valid) / config.unit(kind)
+            for kind in FIRST_STAGES[config.via][network]
         }
-    truth = {"near": batch["disparity"][..., 0], "far": batch["disparity"][..., 1]}
-    counted = _counted(batch["real"], truth["near"])
-    return {
-        kind: disparity_loss(outputs[kind], truth[kind], counted) / config.unit(kind)
-        for kind in FIRST_STAGES[config.via][network]
+    truth = targets(batch, channels=config.channels, categories=len(config.categories))
+    parts = {
+        name: border_loss(outputs[name], code, counted(batch, name))
+        for name, code in truth.items()
+        if name in outputs
     }
+    if config.directed:
+        parts["contour"] = drawn_contour_loss(outputs["contour"], truth["contour"], valid)
+        parts["direction"] = direction_loss(outputs["direction"], batch["edges"], valid)
+    if config.search and "disparity" in batch:
+        near = batch["disparity"][..., 0]
+        parts["choice"] = choice_loss(outputs["choice"], outputs["candidates"], near, valid)
+    return parts

@@ -56,25 +56,33 @@ def optimiser(config: Config, network: str) -> optax.GradientTransformation:
     return optax.chain(optax.clip_by_global_norm(1.0), muon)
 
 
-def initial_state(config: Config, mesh: Mesh, params: Params | None = None) -> State:
+def on_devices(tree: Any, sharding: NamedSharding) -> Any:
+    """Starts moving this process's part of some NumPy arrays onto its devices."""
+    return jax.tree.map(
+        lambda leaf: jax.make_array_from_process_local_data(sharding, np.asarray(leaf)), tree
+    )
+
+
+@jax.jit(static_argnames="config")
+def initial_state(config: Config, params: Params | None = None) -> State:
     """Returns the state before the first step, with fresh weights unless some are given."""
-
-    def create(params: Params | None) -> State:
-        # The default generator takes seconds to compile for this many arrays.
-        params = params or init_params(config.model, jax.random.key(config.seed, impl="rbg"))
-        return State(params, {name: optimiser(config, name).init(params[name]) for name in params})
-
-    return jax.jit(create, out_shardings=replicated(mesh))(params)
+    # The default generator takes seconds to compile for this many arrays.
+    params = params or init_params(config.model, jax.random.key(config.seed, impl="rbg"))
+    return State(params, {name: optimiser(config, name).init(params[name]) for name in params})
 
 
 def make_step(
     config: Config, network: str, mesh: Mesh
 ) -> Callable[[State, Example], tuple[State, dict[str, Array]]]:
     """Returns the step that trains one network, on the predictions of those before it."""
+    on_cpu = mesh.devices.flat[0].platform == "cpu"
+    dtype = {"auto": "float32" if on_cpu else "bfloat16"}.get(config.precision, config.precision)
 
     def step(state: State, batch: Example) -> tuple[State, dict[str, Array]]:
         def total(weights: Params) -> tuple[Array, dict[str, Array]]:
-            outputs = forward(config.model, state.params | {network: weights}, batch, network)
+            outputs = forward(
+                config.model, state.params | {network: weights}, batch, network, dtype
+            )
             parts = losses(config.model, network, outputs, batch)
             return optax.tree.sum(parts), parts
 
@@ -92,5 +100,5 @@ def make_step(
         out_shardings=replicated(mesh),
         donate_argnums=0,
         # On a CPU, XLA's default library takes twice as long over the convolutions' gradients.
-        compiler_options={"xla_cpu_experimental_ynn_fusion_type": ""},
+        compiler_options={"xla_cpu_experimental_ynn_fusion_type": ""} if on_cpu else None,
     )
