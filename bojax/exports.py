@@ -19,18 +19,18 @@ def write_labels(labels: Int[np.ndarray, "h w"], path: Path) -> None:
 
 
 def write_coco(scene: Scene, file_name: str, path: Path) -> None:
-    """Writes each surface as a run-length mask, with its depth order in the further field `layer`."""
+    """Writes each surface as a run-length mask, with its depth order in the field `layer`."""
     height, width = scene.labels.shape
     pixels = scene.labels.ravel("F")
     starts = np.flatnonzero(np.diff(pixels, prepend=0))
     runs = np.stack([starts, np.append(starts[1:], pixels.size)], -1)
-    runs = np.split(
+    by_label = np.split(
         runs[np.argsort(pixels[starts], kind="stable")],
         np.cumsum(np.bincount(pixels[starts]))[1:-1],
     )
     annotations = []
     for label, (own, (rows, columns)) in enumerate(
-        zip(runs, ndimage.find_objects(scene.labels), strict=True), 1
+        zip(by_label, ndimage.find_objects(scene.labels), strict=True), 1
     ):
         counts = np.diff(own.ravel(), prepend=0, append=pixels.size)
         annotations.append(
@@ -60,3 +60,9 @@ def write_coco(scene: Scene, file_name: str, path: Path) -> None:
         "annotations": annotations,
     }
     path.write_text(json.dumps(contents) + "\n")
+
+
+def write_mat(scene: Scene, path: Path) -> None:
+    from bojax.metrics.formats import write_prediction
+
+    write_prediction(path, scene.contours())

@@ -56,7 +56,7 @@ class Window:
                 plane = np.pad(maps[..., channel], margins.T, constant_values=self.ground[channel])
             else:
                 plane = np.pad(maps[..., channel], margins.T, "edge")
-            small[..., channel] = Image.fromarray(plane).resize(size, self.kernel, box)
+            small[..., channel] = np.asarray(Image.fromarray(plane).resize(size, self.kernel, box))
         return small
 
     def _between(self, axis: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

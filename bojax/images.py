@@ -46,7 +46,8 @@ def _unit(values: np.ndarray) -> Float[np.ndarray, "h w 3"]:
         # The margin lets through what resampling leaves just outside the range.
         if not -0.1 <= unit.min() <= unit.max() <= 1.1:
             raise ValueError(
-                f"it must be uint8, uint16 or from 0 to 1, got {values.dtype} from {values.min()} to {values.max()}"
+                f"it must be uint8, uint16 or from 0 to 1, got {values.dtype} "
+                f"from {values.min()} to {values.max()}"
             )
         unit = unit.clip(0, 1)
     if unit.shape[2] % 2 == 0:

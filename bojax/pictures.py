@@ -10,7 +10,7 @@ from bojax.coding.channels import convert_channels
 from bojax.errors import UserError
 from bojax.images import Picture, read_image
 
-# The colours of the four channels: the paper's, and those of Okabe and Ito for colour-blind readers.
+# The colours of the four channels: the paper's, and some that colour-blind readers tell apart.
 PALETTES = {
     "paper": np.array([(220, 20, 30), (0, 160, 40), (30, 70, 230), (235, 190, 0)]),
     "safe": np.array([(230, 130, 0), (0, 90, 180), (204, 121, 167), (86, 180, 233)]),

@@ -48,7 +48,8 @@ class Scene:
 
     def __repr__(self) -> str:
         height, width = self.labels.shape
-        return f"<Scene of {width} x {height}: {self.labels.max()} surfaces in {self.layer.max() + 1} layers>"
+        found = f"{self.labels.max()} surfaces in {self.layer.max() + 1} layers"
+        return f"<Scene of {width} x {height}: {found}>"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the fields that are present to a `.npz` file."""

@@ -66,23 +66,24 @@ class BerkeleyRecipe(FileRecipe):
     LAYOUT = Layout(
         r"/(?:images/\w+|color/(\d+))/(\d+)(?:-\d+)?\.(jpg|seg|fg)",
         r"berkeley|BSDS300|fgdata",
-        "Get BSDS300's images and human segmentations and the figure/ground labels from the Berkeley "
-        "vision group (https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/), and "
-        "name the folder that holds BSDS300/ and fgdata/, or their archives.",
+        "Get BSDS300's images and segmentations and the figure/ground labels from the Berkeley "
+        "vision group (https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/), "
+        "and name the folder that holds BSDS300/ and fgdata/, or their archives.",
     )
 
     def photographs(self) -> list[Photograph]:
         """Returns those that have figure/ground labels, in the order of their numbers."""
         paths: dict[tuple[str, str, str | None], list[str]] = collections.defaultdict(list)
-        for path, (segmenter, name, kind) in self.files.matches():
-            paths[kind.lower(), name, segmenter].append(path)
+        for path, (person, name, kind) in self.files.matches():
+            paths[kind.lower(), name, person].append(path)
         found: dict[int, Photograph] = {}
         for _, name, segmenter in [key for key in paths if key[0] == "fg"]:
             labellings = paths["fg", name, segmenter]
             image, segments = paths["jpg", name, None], paths["seg", name, segmenter]
             if not (image and segments):
                 raise UserError(
-                    f"{labellings[0]} has no {name}.{'seg' if image else 'jpg'}. {self.LAYOUT.advice}"
+                    f"{labellings[0]} has no {name}.{'seg' if image else 'jpg'}. "
+                    f"{self.LAYOUT.advice}"
                 )
             # An archive and its unpacked copy hold each file twice.
             distinct = list({path.rsplit("/", 1)[1]: path for path in labellings}.values())

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import shutil
 from collections.abc import Collection
 from pathlib import Path
 
@@ -53,7 +54,8 @@ def with_source(recipe: Recipe, source: str | None) -> Recipe:
 def _check_needs(recipe: Recipe, present: Collection[str], needs: Collection[str]) -> None:
     for name in sorted(set(needs) - set(present)):
         raise UserError(
-            f"this config needs {_MEANINGS.get(name, name)}, which this {name_of(recipe)} data lacks"
+            f"this config needs {_MEANINGS.get(name, name)}, "
+            f"which this {name_of(recipe)} data lacks"
         )
 
 
@@ -68,16 +70,15 @@ def _built(recipe: Recipe, root: epath.Path) -> epath.Path | None:
     return found[0] if found else None
 
 
-def _local_folder(
-    recipe: Recipe, root: Path, remote: epath.Path | None, needs: Collection[str]
-) -> Path:
+def _local_folder(recipe: Recipe, root: Path, stored: epath.Path | None) -> Path:
+    """Builds a data set or fetches a stored one, unless another job has just done so."""
     if built := _built(recipe, epath.Path(root)):
         return Path(built)
-    if remote and (built := _built(recipe, remote)):
-        folder = root.joinpath(*built.parts[-3:])
-        storage.copy_folder(built, folder)
+    if stored:
+        storage.copy_folder(stored, folder := root.joinpath(*stored.parts[-3:]))
         return folder
-    _check_needs(recipe, recipe.example("train", 0), needs)
+    for killed in (root / name_of(recipe) / recipe.folder_name()).glob("incomplete.*"):
+        shutil.rmtree(killed)
     builder = BUILDERS[name_of(recipe)](recipe, data_dir=root)
     tfds.disable_progress_bar()  # the builder's own bars know their totals
     try:
@@ -104,8 +105,10 @@ def build(recipe: Recipe, data_dir: str | None = None, needs: Collection[str] = 
     mirror = storage.cache_folder() / "data" / hashlib.sha256(str(root).encode()).hexdigest()[:12]
     local = mirror if remote else Path(root)
     if not (folder := _built(recipe, epath.Path(local))):
+        if not (stored := remote and _built(recipe, remote)):
+            _check_needs(recipe, recipe.example("train", 0), needs)
         with filelock.FileLock(local / name_of(recipe) / f"{recipe.folder_name()[:12]}.lock"):
-            folder = _local_folder(recipe, local, remote, needs)
+            folder = _local_folder(recipe, local, stored)
     if remote and not _built(recipe, remote):
         storage.copy_folder(folder, remote.joinpath(*folder.parts[-3:]), last="dataset_info.json")
     return Path(folder)
@@ -117,7 +120,7 @@ def load(
     needs: Collection[str] = (),
     wants: Collection[str] = tuple(MAPS),
 ) -> dict[str, Records]:
-    """Returns a random-access source for each split, with the maps in `needs` and any in `wants`."""
+    """Returns each split, with the maps in `needs` and those in `wants` that it has."""
     builder = tfds.builder_from_directory(build(recipe, data_dir, needs))
     present = builder.info.features.keys()
     _check_needs(recipe, present, needs)

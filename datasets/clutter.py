@@ -65,7 +65,7 @@ def _outline(rng: np.random.Generator, y: np.ndarray, x: np.ndarray, radius: flo
 def _paint(
     rng: np.random.Generator, y: np.ndarray, x: np.ndarray, palette: list[np.ndarray]
 ) -> np.ndarray:
-    """Returns a surface's colours, with shading, and with prints and shadows that are no borders."""
+    """Returns a surface's colours, with shading, and prints and shadows that are no borders."""
 
     def colour() -> np.ndarray:
         like = palette[rng.integers(len(palette))] + rng.normal(0, 0.04, 3)
@@ -160,7 +160,7 @@ def _dots(rng: np.random.Generator, shape: tuple[int, int]) -> Stimulus:
     if rng.random() < 0.35:
         return varied_stereogram(rng, shape)
     y, x = grid(0, shape[0], 0, shape[1])
-    ground, count = int(rng.choice([0, rng.integers(-8, 9)])), rng.integers(2, 8)
+    ground, count = int(rng.choice([0, int(rng.integers(-8, 9))])), rng.integers(2, 8)
     steps = np.cumsum(rng.integers(2, rng.choice([4, 8]), count)) * rng.choice([1, 1, 1, -1])
     figures = []
     for step in steps:

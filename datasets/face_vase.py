@@ -52,7 +52,7 @@ def draw_face_vase(
     canvas.surface(shape)
     drawn = canvas.stimulus()
     layers = np.tile(np.float32(np.array(CONTEXTS) == context), (size, size, 1))
-    depth = drawn.depth if context == "vase" else 1 / drawn.depth
+    depth = drawn.depth if context == "vase" else 1 + drawn.labels.astype(np.float32)
     return dataclasses.replace(drawn, depth=depth, layers=layers)
 
 

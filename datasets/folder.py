@@ -83,8 +83,9 @@ class FolderRecipe(FileRecipe):
         r"/(?:(train|validation|val|test)/)?(images|left|right|depth|disparity|masks|order)/"
         r"([^/]+)\.(?:png|jpe?g|tiff?|webp|bmp|p[bgpf]m|npy|exr|txt)",
         r"$",
-        "Name a folder with images/NAME.png, and for each picture depth/NAME.png, disparity/NAME.pfm, "
-        "or masks/NAME.png with one of those or with order/NAME.txt. right/NAME.png makes it a pair.",
+        "Name a folder with images/NAME.png, and for each picture one of depth/NAME.png, "
+        "disparity/NAME.pfm and order/NAME.txt. The last needs masks/NAME.png, which the others "
+        "may have too. right/NAME.png makes it a pair.",
     )
 
     disparity_scale: float = 1.0
@@ -188,7 +189,7 @@ class FolderRecipe(FileRecipe):
         return 1 / (near - near.min(initial=1, where=known) + 1), near, LEAST_DISPARITY_STEP
 
     def read(self, item: Paths) -> Stimulus:
-        maps = {}
+        maps: dict[str, np.ndarray] = {}
         for part in [part for part in ("left", "right") if part in item]:
             with naming(item[part]):
                 maps[part] = read_bytes(Image.open(io.BytesIO(self.files.read(item[part]))))

@@ -47,7 +47,7 @@ def encode(example: Example, files: Mapping[str, bytes], *, photographs: bool) -
         if photographs and name in VIEWS:
             encoded[name] = files.get(name) or bytes(imagecodecs.png_encode(maps, level=1))
         else:
-            value = bytes(imagecodecs.deflate_encode(maps.reshape(-1).view(np.uint8), level=1))
+            value = bytes(imagecodecs.deflate_encode(maps.tobytes(), level=1))
             encoded[name] = {"value": value, "shape": maps.shape}
     return encoded
 
@@ -71,6 +71,6 @@ class Records(Sequence[Example]):
             else:
                 maps = np.empty(fields[f"{name}/shape"].int64_list.value, MAPS[name][0])
                 value = fields[f"{name}/value"].bytes_list.value[0]
-                imagecodecs.deflate_decode(value, out=maps.reshape(-1).view(np.uint8))
+                imagecodecs.deflate_decode(value, out=maps.data.cast("B"))
                 example[name] = maps
         return example

@@ -54,7 +54,7 @@ def distance(field: np.ndarray) -> np.ndarray:
 
 
 def _seen(card: Card, eye: int, width: int) -> tuple[slice, np.ndarray]:
-    """Returns the columns in which an eye sees a card, and its colour, cover and disparity there."""
+    """Returns the columns where an eye sees a card, and its colour, cover and disparity."""
     disparity = np.broadcast_to(card.disparity, card.outline.shape)
     maps = np.concatenate(
         [card.colour + eye * card.gloss, [cover(card.outline), disparity]], dtype=np.float32
@@ -100,7 +100,7 @@ def _exact_edges(
     front: np.ndarray, disparity: np.ndarray, masks: np.ndarray, ground: np.ndarray
 ) -> np.ndarray:
     """A card owns a border where it ends and the other goes on behind it."""
-    y, x = np.indices(front.shape, sparse=True)
+    y, x = np.arange(len(front))[:, None], np.arange(front.shape[1])
     borders, leads = [], []
     for dy, dx in ACROSS:
         beyond = np.minimum(y + dy, len(front) - 1), np.minimum(x + dx, front.shape[1] - 1)
@@ -117,7 +117,7 @@ def _exact_edges(
 
 
 def render(cards: Sequence[Card], shape: tuple[int, int]) -> Stimulus:
-    """Renders cards, of which the first fills the frame. Outlines are smooth if far ones go first."""
+    """Renders cards, of which the first fills the frame. Far ones first give smooth outlines."""
     left, front, disparity, masks = _view(cards, 0, shape)
     with np.errstate(divide="ignore"):
         depth = 1 / abs(disparity - min(disparity.min(), 0))

@@ -43,7 +43,8 @@ class SynscapesRecipe(StreetRecipe):
         for paths in scenes.values():
             if missing := [part for part in PARTS if part not in paths]:
                 raise UserError(
-                    f"{min(paths.values())} has no {' or '.join(missing)} file. {self.LAYOUT.advice}"
+                    f"{min(paths.values())} has no {' or '.join(missing)} file. "
+                    f"{self.LAYOUT.advice}"
                 )
         return split_in_order([scenes[number] for number in sorted(scenes)])
 

@@ -80,9 +80,12 @@ def random_colour(rng: np.random.Generator) -> Float[np.ndarray, " 3"]:
 def texture(
     rng: np.random.Generator, y: np.ndarray, x: np.ndarray, colour: np.ndarray, rough: float = 1.0
 ) -> Float[np.ndarray, "3 h w"]:
-    """Returns a colour under a fine grain and up to two bolder patterns, all `rough` times as strong."""
+    """Returns a colour under a grain and up to two bolder patterns, `rough` times as strong."""
     strengths = rough * np.exp(rng.uniform([-5.8, -4.5, -4.5], [-2.6, -1.6, -2]))
     count = rng.integers(1, 4)
     patterns = np.stack([pattern(rng, y, x, noise=i == 0) for i in range(count)])
     tints = strengths[:count] * (1 + rng.normal(0, rng.choice([0.1, 0.7]), (3, count)))
-    return np.tensordot(tints.astype(np.float32), patterns, 1) + np.float32(colour)[:, None, None]
+    return (
+        np.tensordot(tints.astype(np.float32), patterns, 1)
+        + colour.astype(np.float32)[:, None, None]
+    )

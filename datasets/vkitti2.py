@@ -103,7 +103,7 @@ def _split(frames: list[Frame]) -> dict[str, Sequence[Frame]]:
         parts = {"train": scenes[2:], "validation": scenes[1:2], "test": scenes[:1]}
         return {split: [f for f in frames if f.scene in part] for split, part in parts.items()}
     _log.warning(
-        f"vkitti2: with {len(scenes)} of 5 scenes, Scene{scenes[-1]} is split into stretches of frames"
+        f"vkitti2: with {len(scenes)} of 5 scenes, Scene{scenes[-1]} is split into stretches"
     )
     drive = [frame for frame in frames if frame.scene == scenes[-1]]
     numbers = sorted({frame.number for frame in drive})
@@ -142,8 +142,9 @@ class Vkitti2Recipe(StreetRecipe):
         r"Scene(\d+)/([^/]+)/frames/(\w+)/Camera_([01])/[a-z]+_(\d{5})\.(?:jpg|png)",
         r"vkitti_2",
         "Download the rgb, depth, classSegmentation and instanceSegmentation archives from "
-        "https://download.europe.naverlabs.com/virtual_kitti_2.0.3/vkitti_2.0.3_<name>.tar into one "
-        "folder, as they are or unpacked to SceneXX/<variation>/frames/rgb/Camera_0/rgb_00000.jpg "
+        "https://download.europe.naverlabs.com/virtual_kitti_2.0.3/vkitti_2.0.3_<name>.tar "
+        "into one folder, as they are or unpacked to "
+        "SceneXX/<variation>/frames/rgb/Camera_0/rgb_00000.jpg "
         "and so on. Version 1.3.1 will not do.",
     )
 

@@ -3,19 +3,26 @@ import itertools
 
 import numpy as np
 import pytest
+import tensorflow_datasets as tfds
 from scenes import boxes, encode, pile
 from scipy import ndimage
 
+from bojax.coding.edges import OWNS, SAME
 from bojax.datasets import catalog
+from bojax.datasets.clutter import ClutterRecipe
 from bojax.datasets.ehrenstein import draw_ehrenstein
 from bojax.datasets.example import Stimulus, targets
 from bojax.datasets.face_vase import draw_face_vase
 from bojax.datasets.kanizsa import KanizsaRecipe, draw_kanizsa
 from bojax.datasets.motion import LAYER_UNIT, draw_moving_dots
 from bojax.datasets.rds import RdsRecipe, draw_stereogram
+from bojax.datasets.recipe import DrawnRecipe
 from bojax.datasets.rubin import draw_rectangles
+from bojax.datasets.scenes import ScenesRecipe
 from bojax.datasets.shading import draw_shading
-from bojax.training.inputs import evaluation_batches, transform
+from bojax.models.config import ModelConfig
+from bojax.training.inputs import evaluation_batches
+from bojax.training.transforms import resize, transform
 
 SQUARE = [(16, 16), (48, 16), (48, 48), (16, 48)]
 
@@ -24,7 +31,9 @@ def ownership(stimulus):
     return np.asarray(targets(stimulus.example())["ownership"])
 
 
-@pytest.mark.parametrize("name", catalog.BUILDERS)
+@pytest.mark.parametrize(
+    "name", [n for n, b in catalog.BUILDERS.items() if isinstance(b.RECIPE, DrawnRecipe)]
+)
 def test_a_built_data_set_holds_its_recipe_s_examples_in_disjoint_splits(name, data_dir):
     recipe = dataclasses.replace(catalog.BUILDERS[name].RECIPE, train=3, validation=1, test=1)
     sources, pictures = catalog.load(recipe, data_dir), set()
@@ -35,6 +44,43 @@ def test_a_built_data_set_holds_its_recipe_s_examples_in_disjoint_splits(name, d
             np.testing.assert_equal(stored, recipe.example(split, int(stored["id"])))
             pictures.add(stored["left"].tobytes())
     assert len(pictures) == sum(recipe.splits.values())
+
+
+def test_tfds_itself_reads_a_built_data_set_of_many_shards(data_dir, monkeypatch):
+    monkeypatch.setattr("bojax.datasets.builder.SHARD_BYTES", 30000)
+    recipe = RdsRecipe(train=11, validation=1, test=1)
+    folder = catalog.build(recipe, data_dir)
+    source = tfds.builder_from_directory(folder).as_data_source("train")
+    assert len(list(folder.glob("*-train.array_record*"))) > 1
+    np.testing.assert_equal(
+        [source[i] for i in range(len(source))], [recipe.example("train", i) for i in range(11)]
+    )
+
+
+@pytest.mark.parametrize("recipe", [ScenesRecipe(), ClutterRecipe(dots=0)])
+def test_a_rendered_right_view_shows_the_left_one_at_its_disparity(recipe):
+    errors = []
+    for drawn in (recipe.stimulus("test", index) for index in range(6)):
+        y, x = np.indices(drawn.near.shape)
+        left, right = (view.mean(-1) for view in (drawn.left, drawn.right))
+        seen = [
+            ndimage.map_coordinates(right, [y, x - drawn.near + off], order=1)
+            for off in (-1.5, 0, 1.5)
+        ]
+        errors.append([np.median(abs(np.diff(view - left))) for view in seen])
+    assert np.argmin(np.sum(errors, 0)) == 1
+
+
+@pytest.mark.parametrize("shape", [(50, 61), (144, 130)])
+def test_resizing_keeps_every_border_between_the_resized_surfaces(shape):
+    order = pile(4)
+    drawn = Stimulus(np.uint8(order)[..., None], order, 1 / (1.0 + order), near=order)
+    changed = resize(drawn.example(), shape)
+    labels = changed["labels"]
+    expected = Stimulus(changed["left"], labels, 1 / (1.0 + labels)).example()["edges"]
+    assert (changed["edges"][expected != SAME] != SAME).all()
+    assert np.mean(changed["edges"][expected == OWNS] == OWNS) > 0.97
+    np.testing.assert_allclose(changed["disparity"][..., 0], labels * shape[1] / 100, rtol=1e-6)
 
 
 def test_other_parameters_never_find_stale_examples(data_dir):
@@ -81,10 +127,14 @@ def test_mirroring_and_turning_move_the_owners_to_the_right_channels(flags):
         np.testing.assert_array_equal(found, encode(changed["labels"], channels))
 
 
-def test_evaluation_batches_hold_each_example_once():
-    batches = list(evaluation_batches([{"id": i} for i in range(11)], 4, devices=3))
+def test_evaluation_batches_hold_each_example_once_whatever_its_size():
+    source = [{"id": i, "left": np.zeros((20 + 3 * i, 30, 1))} for i in range(11)]
+    batches = list(evaluation_batches(source, ModelConfig(), range(11), 4, devices=3))
     assert {len(batch["id"]) for batch in batches} == {6}
-    assert [i for batch in batches for i in batch["id"][batch["real"]]] == list(range(11))
+    areas = [
+        (i, n) for b in batches for i, n in zip(b["id"], b["valid"].sum((1, 2)), strict=True) if n
+    ]
+    assert sorted(areas) == [(i, 30 * (20 + 3 * i)) for i in range(11)]
 
 
 @pytest.mark.parametrize("support", [0.3, 0.8])

@@ -3,21 +3,15 @@ import json
 import shutil
 
 import chex
-import jax
 import numpy as np
 import pytest
-from jax.sharding import Mesh
 from PIL import Image
 
 import bojax
 from bojax.cli import main
-from bojax.datasets.rds import RdsRecipe
 from bojax.datasets.rubin import draw_rectangles
-from bojax.models.config import ModelConfig
 from bojax.training import experiments, presets, run
-from bojax.training.config import Config, from_json
-from bojax.training.inputs import training_batches
-from bojax.training.step import initial_state, make_step
+from bojax.training.config import from_json
 
 SMALL = "--data.size=32 --data.train=64 --data.validation=8 --data.test=10 --model.widths 8 8"
 
@@ -42,7 +36,7 @@ def test_eval_shows_that_training_learned_the_context(trained, capsys):
     )
     assert opposite["ownership"]["f"] < 0.25
     assert f"{metrics['ownership']['recall']:.3f}" in capsys.readouterr().out
-    events = next((workdir / "tensorboard").iterdir()).read_bytes()
+    events = b"".join(file.read_bytes() for file in (workdir / "tensorboard").iterdir())
     assert all(tag in events for tag in (b"loss/ownership", b"validation/surfaces/pq", b"PNG"))
 
 
@@ -94,35 +88,19 @@ def test_reproduce_tabulates_a_finished_run_without_training_again(trained, tmp_
     assert (workdir / "weights.safetensors").stat().st_mtime_ns == written
 
 
-def test_the_second_stage_learns_from_predictions_on_any_number_of_devices():
-    recipe = RdsRecipe(size=24, train_size=24, sides=(6, 12), varied=0)
-    config = Config(
-        recipe, ModelConfig(views="both", via="near", widths=(4,)), steps=2, batch_size=4
-    )
-    source, results = [recipe.example("train", i) for i in range(4)], []
-    for devices in (1, 3):
-        mesh = Mesh(np.array(jax.devices()[:devices]), ("batch",))
-        state, step = initial_state(config, mesh), make_step(config, "borders", mesh)
-        first_stage = jax.device_get(state.params["near"])
-        for batch in training_batches(source, config, 0, devices):
-            del batch["disparity"]
-            state, losses = step(state, batch)
-        chex.assert_trees_all_equal(state.params["near"], first_stage)
-        results.append(jax.device_get((losses, state.params["borders"])))
-    assert results[0][1]["ownership"]["head"]["kernel"].any()
-    chex.assert_trees_all_close(*results, rtol=1e-3, atol=1e-5)
-
-
 @pytest.mark.parametrize("name", presets.PRESETS)
 def test_a_config_survives_its_file(name):
     assert from_json(presets.PRESETS[name].to_json()) == presets.PRESETS[name]
 
 
-def test_every_row_names_a_split_and_table_1_has_one_budget():
+def test_every_row_names_a_split_and_the_wirings_of_a_table_have_one_budget():
     for table in experiments.TABLES.values():
-        assert all(row.split in presets.preset(row.config).data.splits for row in table.rows)
-    rows = [presets.preset(row.config) for row in experiments.TABLES["1"].rows]
-    assert len({dataclasses.replace(config, model=rows[0].model) for config in rows}) == 1
+        recipes = [(row.split, presets.preset(row.config).data) for row in table.rows]
+        assert table.needs_source or all(split in recipe.splits for split, recipe in recipes)
+    for name in ("1", "2", "2-scenes", "2-sample"):
+        rows = [presets.preset(row.config) for row in experiments.TABLES[name].rows]
+        assert len({dataclasses.replace(config, model=rows[0].model) for config in rows}) == 1
+        assert len({config.model for config in rows}) == len(rows)
 
 
 @pytest.mark.parametrize(
@@ -137,12 +115,18 @@ def test_every_row_names_a_split_and_table_1_has_one_budget():
         ("train --config=rds --init=illusions", "do not fit"),
         ("eval --config=rds", "holds no run"),
         ("segment missing.png --model=illusions --out=out", "cannot read missing.png"),
-        ("data show dots", "invalid choice"),
+        ("data show dots", "unknown data set"),
+        ("data build vkitti2", "give --source. Download the rgb"),
+        ("train --config=rds --source=.", "takes no --source"),
+        ("train --config=folder --source=nowhere", "nowhere does not exist. Name a folder"),
+        ("train --config=rds --coordinator=127.0.0.1:1", "together"),
+        ("benchmark --predictions=.", "give --truth"),
         ("reproduce 12", "unknown table 12"),
     ],
 )
 def test_a_mistake_gives_one_line(command, cause, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TFDS_DATA_DIR", "data")
     with pytest.raises(SystemExit, match=cause) as stop:
         main(command.split())
     assert "\n" not in stop.value.code

@@ -109,7 +109,7 @@ def reorient_edges(
 def resample_edges(
     edges: UInt8[np.ndarray, "h w 4"], rows: Int[np.ndarray, " m"], columns: Int[np.ndarray, " n"]
 ) -> UInt8[np.ndarray, "m n 4"]:
-    """Returns the edges among chosen rows and columns, which may repeat or skip. Contours stay closed."""
+    """Returns the edges among rows and columns that may repeat or skip. Contours stay closed."""
 
     def between(cracks: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         """Returns, for each chosen row, what it and the next one have between them."""

@@ -85,7 +85,7 @@ def start_jax(args: argparse.Namespace) -> None:
 
     from bojax.storage import cache_folder
 
-    if not jax.config.jax_compilation_cache_dir:
+    if not jax.config.values["jax_compilation_cache_dir"]:
         jax.config.update("jax_compilation_cache_dir", os.fspath(cache_folder() / "xla"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
     if "distributed" not in args:

@@ -3,11 +3,15 @@
 import argparse
 import itertools
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bojax.commands import Parser, start_jax
 from bojax.errors import UserError
+
+if TYPE_CHECKING:
+    from bojax.models.model import Model
 
 SUFFIXES = {
     "npz": ".npz",
@@ -159,52 +163,48 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     return args
 
 
+def _write(job: Job, views: list[Any], model: "Model", args: argparse.Namespace) -> str:
+    """Segments one input, writes its files, and returns a line about them."""
+    from bojax import exports
+    from bojax.inference import segment
+
+    scene = segment(*views, model=model, context=args.context)
+    picture = scene.draw(*views, panels=args.panels, palette=args.palette)
+    args.out.mkdir(parents=True, exist_ok=True)
+    writers: dict[str, Callable[[Path], None]] = {
+        "npz": scene.save,
+        "png": lambda path: picture.save(path, compress_level=1),
+        "labels": lambda path: exports.write_labels(scene.labels, path),
+        "coco": lambda path: exports.write_coco(scene, job.left.name, path),
+        "mat": lambda path: exports.write_mat(scene, path),
+    }
+    for kind, path in job.outputs.items():
+        writers[kind](path)
+    written = ", ".join(map(str, job.outputs.values()))
+    return f"{job.left}: {scene.labels.max()} surfaces, in {written}"
+
+
 def main(argv: list[str]) -> None:
     args = _parse(argv)
     jobs = _jobs(args)
     start_jax(args)
 
-    import functools
-
     import tqdm
 
-    from bojax import exports
-    from bojax.inference import default_model, segment
-    from bojax.metrics.formats import write_prediction
+    from bojax.inference import default_model
     from bojax.models.weights import load_model
 
-    name = args.model or default_model(bool(args.right or args.side_by_side))
-    model = functools.cache(lambda: load_model(name, encoder=args.encoder))
-    failures = []
+    is_pair = bool(args.right or args.side_by_side)
+    model = load_model(args.model or default_model(is_pair), encoder=args.encoder)
+    failures = 0
     for job in tqdm.tqdm(jobs, unit="image", leave=False, disable=len(jobs) == 1):
         try:
-            views = _views(job, args.side_by_side, args.crossed)
+            tqdm.tqdm.write(_write(job, _views(job, args.side_by_side, args.crossed), model, args))
         except UserError as error:
-            failures.append(str(error))
-        else:
-            loaded = model()
-            try:
-                scene = segment(*views, model=loaded, context=args.context)
-                picture = scene.draw(*views, panels=args.panels, palette=args.palette)
-                args.out.mkdir(parents=True, exist_ok=True)
-                writers: dict[str, Any] = {
-                    "npz": scene.save,
-                    "png": functools.partial(picture.save, compress_level=1),
-                    "labels": functools.partial(exports.write_labels, scene.labels),
-                    "coco": functools.partial(exports.write_coco, scene, job.left.name),
-                    "mat": lambda path, scene=scene: write_prediction(path, scene.contours()),
-                }
-                for kind, path in job.outputs.items():
-                    writers[kind](path)
-                tqdm.tqdm.write(
-                    f"{job.left}: {scene.labels.max()} surfaces, in {', '.join(map(str, job.outputs.values()))}"
-                )
-                continue
-            except UserError as error:
-                failures.append(f"{job.left}: {error}")
-        if len(jobs) > 1:
-            tqdm.tqdm.write(f"bojax segment: {failures[-1]}", sys.stderr)
+            message = str(error) if str(job.left) in str(error) else f"{job.left}: {error}"
+            if len(jobs) == 1:
+                raise UserError(message) from error
+            tqdm.tqdm.write(f"bojax segment: {message}", sys.stderr)
+            failures += 1
     if failures:
-        raise UserError(
-            failures[0] if len(jobs) == 1 else f"{len(failures)} of {len(jobs)} inputs failed"
-        )
+        raise UserError(f"{failures} of {len(jobs)} inputs failed")

@@ -31,9 +31,8 @@ def main(argv: list[str]) -> None:
 
     if args.list:
         for name, listed in PRESETS.items():
-            print(
-                f"{name:28}{catalog.name_of(listed.data):12}{listed.steps:7} steps of {listed.batch_size}"
-            )
+            data = catalog.name_of(listed.data)
+            print(f"{name:28}{data:12}{listed.steps:7} steps of {listed.batch_size}")
         return
     if args.config is None:
         parser.error(f"give --config, one of: {', '.join(PRESETS)}")

@@ -56,8 +56,9 @@ def suppress(edge: Float[np.ndarray, "h w"]) -> Float[np.ndarray, "h w"]:
     """Keeps the pixels that are strongest across their ridge, and fades those at the frame."""
     edge = ndimage.gaussian_filter(edge.astype(np.float32), 0.7)
     yy, xy, xx = (ndimage.gaussian_filter(edge, 2, order) for order in ((2, 0), (1, 1), (0, 2)))
-    # The ridge's normal is the axis along which the map curves down most.
-    angle = np.arctan2(-2 * xy, yy - xx) / 2
+    # The normal is the axis along which the map curves most: down on a crest, and up beside it.
+    bend = np.sign(xx + yy)
+    angle = np.arctan2(2 * xy * bend, (xx - yy) * bend) / 2
     normal, place = np.stack([np.sin(angle), np.cos(angle)]), np.indices(edge.shape)
     beside = [
         ndimage.map_coordinates(edge, place + k * normal, order=1, mode="nearest") for k in (-1, 1)
@@ -86,13 +87,13 @@ def thinned(level: Int[np.ndarray, "h w"], count: int = 1) -> Bool[np.ndarray, "
 def _match(
     ours: np.ndarray, theirs: np.ndarray, distance: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Picks, from candidate pairs, as many as can be without sharing a pixel, and of those the nearest."""
+    """Picks as many candidate pairs as can be without sharing a pixel, and the nearest such."""
     if not len(ours):
         return ours, theirs
     sides = [np.unique(side, return_inverse=True) for side in (ours, theirs)]
     swapped = len(sides[0][0]) > len(sides[1][0])
     (few, row), (many, column) = sides[:: -1 if swapped else 1]
-    # Each pixel of the smaller side also has a partner of its own, at a price that is a last resort.
+    # Each pixel of the smaller side also has a partner of its own, as a last resort.
     spare = np.arange(len(few))
     weights = np.concatenate(
         [np.rint(100 * distance) + 1, np.full(len(few), 1e4 * (distance.max() + 1))]
@@ -109,10 +110,10 @@ def _match(
 def count_matches(
     predicted: Contours, truths: Sequence[Contours], levels: int = 99
 ) -> Int[np.ndarray, "levels 6"]:
-    """Counts one image's pixels. Recall sums over labellers, and any labeller makes a pixel correct."""
+    """Counts one image's pixels. Recall sums over labellers, and any of them makes a hit."""
     lines = thinned(np.searchsorted(thresholds(levels), predicted.edge, "right"), levels)
     points = np.nonzero(lines.any(0))
-    present, tree = lines[:, *points], spatial.KDTree(np.transpose(points))
+    present, tree = lines[:, points[0], points[1]], spatial.KDTree(np.transpose(points))
     reach = REACH * float(np.hypot(*predicted.edge.shape))
     counts = np.zeros((levels, 6), np.int64)
     correct, oriented = np.zeros((2, *present.shape), bool)
@@ -151,7 +152,7 @@ def _f(recall: np.ndarray, precision: np.ndarray) -> np.ndarray:
 
 
 def summarise_curve(counts: Int[np.ndarray, "images levels 6"], curve: str) -> dict[str, object]:
-    """Returns `ods`, its `threshold`, `ois` and `ap`, and the `recall` and `precision` of each level."""
+    """Returns `ods`, its `threshold`, `ois` and `ap`, and each level's `recall` and `precision`."""
     found, correct = CURVES[curve]
 
     def rates(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

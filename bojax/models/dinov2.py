@@ -101,9 +101,9 @@ def _weight_file(folder: str | os.PathLike[str] | None) -> Path:
         return Path(hub.hf_hub_download(REPOSITORY, FILE_NAME))
     except Exception as error:  # the hub's HTTP library has errors of its own
         raise UserError(
-            f"this model needs the encoder {REPOSITORY} (88 MB), which is not cached and could not be "
-            f"fetched ({type(error).__name__}): copy its {FILE_NAME} from huggingface.co into a "
-            "folder, and name that with --encoder or $BOJAX_ENCODER"
+            f"this model needs the encoder {REPOSITORY} (88 MB), which is not cached and could "
+            f"not be fetched ({type(error).__name__}): copy its {FILE_NAME} from huggingface.co "
+            "into a folder, and name that with --encoder or $BOJAX_ENCODER"
         ) from error
 
 

@@ -132,7 +132,7 @@ def forward(
 
 def _readable(outputs: dict[str, Array]) -> dict[str, Array]:
     """Turns logits into probabilities, and a choice among candidates into a disparity."""
-    found = {name: outputs[name] for name in ("near", "far", "direction") if name in outputs}
+    found = {name: maps for name, maps in outputs.items() if name in ("near", "far", "direction")}
     for name in ("contour", "ownership", "categories"):
         if name in outputs:
             found[name] = jax.nn.sigmoid(outputs[name])

@@ -65,7 +65,8 @@ def _open(folder: epath.Path, like: Any) -> Any:
                 manifest = json.loads((copy / MANIFEST).read_bytes())
                 if manifest["version"] > FORMAT_VERSION:
                     raise UserError(
-                        f"{folder} has format version {manifest['version']}: upgrade bojax to read it"
+                        f"{folder} has format version {manifest['version']}: "
+                        "upgrade bojax to read it"
                     )
                 if manifest["files"] != _checksums(copy / "default"):
                     return None
@@ -87,11 +88,13 @@ def restore(workdir: epath.Path, like: Any) -> tuple[int, Any] | None:
             aside = folder.with_name(f"{damaged}.damaged.{int(time.time())}")
             folder.rename(aside)
             _log.warning(
-                f"the checkpoint of step {damaged} is damaged, and is now {aside}: going on from step {step}"
+                f"the checkpoint of step {damaged} is damaged, and is now {aside}: "
+                f"going on from step {step}"
             )
         return step, state
     if steps:
         raise UserError(
-            f"every checkpoint in {workdir / 'checkpoints'} is damaged: move that folder away to start again"
+            f"every checkpoint in {workdir / 'checkpoints'} is damaged: "
+            "move that folder away to start again"
         )
     return None

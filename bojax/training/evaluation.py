@@ -121,7 +121,8 @@ class Scorer:
             "categories": len(config.categories),
         }
         counts = {name: np.zeros((count, n, 4), np.int32) for name, n in channels.items() if n}
-        quality, shown = np.zeros(count, np.float32), {}
+        quality = np.zeros(count, np.float32)
+        shown: dict[int, tuple[Example, dict[str, Any]]] = {}
         results = self.results(params, source, indices)
         with tqdm.tqdm(
             results, "evaluating", len(indices), leave=False, disable=not hosts.is_first()

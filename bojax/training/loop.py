@@ -5,7 +5,7 @@ import dataclasses
 import math
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import jax
@@ -14,6 +14,7 @@ import tqdm
 from etils import epath
 from flax import traverse_util
 
+from bojax.datasets.example import Example
 from bojax.errors import Interrupted, UserError
 from bojax.models.dinov2 import load_encoder
 from bojax.models.model import FROZEN, Model, Params, init_params
@@ -144,6 +145,18 @@ class _Keeper:
         self.saved = step
 
 
+def _validate(
+    scorer: Scorer,
+    params: Params,
+    source: Sequence[Example],
+    keeper: _Keeper,
+    status: dict[str, float],
+) -> None:
+    report = scorer.score(params, source, VALIDATED)
+    keeper.record(keeper.saved, {"validation": report.metrics}, report.picture)
+    status["f"] = report.metrics["ownership"].get("f", math.nan)
+
+
 def train(
     config: Config, workdir: PathLike, *, encoder: PathLike | None = None, profile: bool = False
 ) -> Model:
@@ -158,21 +171,21 @@ def train(
     Raises:
       Interrupted: After SIGTERM or Ctrl-C, once the state is saved.
     """
-    workdir, mesh = epath.Path(workdir), device_mesh()
-    hosts.on_first(lambda: run.check(workdir, config))
+    folder, mesh = epath.Path(workdir), device_mesh()
+    hosts.on_first(lambda: run.check(folder, config))
     params = hosts.on_first(
-        lambda: None if checkpoints.saved_steps(workdir) else _starting_weights(config)
+        lambda: None if checkpoints.saved_steps(folder) else _starting_weights(config)
     )
     frozen = {FROZEN: load_encoder(encoder)} if config.model.pretrained else {}
     source = hosts.first_then_all(lambda: load_splits(config, scoring=False))["train"]
     validation = load_splits(config, scoring=True)["validation"]
-    scorer, status = Scorer(config.model), {}
+    scorer, status = Scorer(config.model), dict[str, float]()
     with contextlib.ExitStack() as stack:
-        hosts.on_first(lambda: stack.enter_context(run.claim(workdir, config)))
+        hosts.on_first(lambda: stack.enter_context(run.claim(folder, config)))
         caught = stack.enter_context(_signals())
-        start, latest = _first_state(config, workdir, params)
-        state, keeper = on_devices(latest, replicated(mesh)), _Keeper(config, workdir, start)
-        if start == config.steps and not hosts.from_first((workdir / FILE_NAME).exists()):
+        start, latest = _first_state(config, folder, params)
+        state, keeper = on_devices(latest, replicated(mesh)), _Keeper(config, folder, start)
+        if start == config.steps and not hosts.from_first((folder / FILE_NAME).exists()):
             keeper.save(start, latest)
         share = jax.process_index(), jax.process_count()
         batches = training_batches(
@@ -188,7 +201,7 @@ def train(
             train_step = make_step(config, network, mesh)
             for done in range(max(steps.start, start) + 1, steps.stop + 1):
                 if profile and done == start + PROFILED:
-                    tracing.enter_context(jax.profiler.trace(str(workdir / "tensorboard")))
+                    tracing.enter_context(jax.profiler.trace(str(folder / "tensorboard")))
                 state, losses = train_step(state, on_devices(next(batches), by_example(mesh)))
                 if profile and done == start + 2 * PROFILED:
                     jax.block_until_ready(losses)
@@ -209,8 +222,6 @@ def train(
                         stop, f"stopped at step {done}, which is saved: the same command goes on"
                     )
                 if saving and network == "borders" and not hosts.gathered(bool(caught)).any():
-                    report = scorer.score(latest.params | frozen, validation, VALIDATED)
-                    keeper.record(done, {"validation": report.metrics}, report.picture)
-                    status["f"] = report.metrics["ownership"].get("f", math.nan)
+                    _validate(scorer, latest.params | frozen, validation, keeper, status)
                     bar.set_postfix(status)
     return Model(config.model, latest.params | frozen)

@@ -1,7 +1,7 @@
 """The named configs. docs/results.md gives what each costs and scores."""
 
 import dataclasses
-from typing import Any
+from typing import Any, Literal
 
 from bojax.datasets import scenes, synscapes, vkitti2
 from bojax.datasets.berkeley import BerkeleyRecipe
@@ -30,10 +30,10 @@ def _changed(config: Config, model: dict[str, Any] | None = None, **fields: Any)
     )
 
 
-def _table_1(**model: Any) -> Config:
+def _table_1(views: Literal["right", "both"] = "both", **model: Any) -> Config:
     """All rows have the paper's stereograms alone, and the same steps."""
     recipe = RdsRecipe(varied=0.0, train_size=80)
-    return Config(recipe, ModelConfig(**{"views": "both"} | model), steps=3000, augment=_ROWS_KEPT)
+    return Config(recipe, ModelConfig(views, **model), steps=3000, augment=_ROWS_KEPT)
 
 
 def _kanizsa(near: float = 0.0, **model: Any) -> Config:
@@ -150,7 +150,9 @@ PRESETS: dict[str, Config] = {
     "rds_matching": _table_1(matching=True),
     "kanizsa": _kanizsa(),
     "kanizsa_near_monocular": _kanizsa(2.0, via="near", near_unit=2.0),
-    "kanizsa_near_binocular": _kanizsa(2.0, via="near", near_unit=2.0, views="both"),
+    "kanizsa_near_binocular": _changed(
+        _kanizsa(2.0, via="near", near_unit=2.0, views="both"), steps=6000
+    ),
     "ehrenstein": Config(
         EhrensteinRecipe(), ModelConfig(colours=3, working_size=64), steps=2500, augment=_TURNED
     ),

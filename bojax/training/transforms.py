@@ -12,7 +12,7 @@ from bojax.models.dinov2 import STRIDE
 
 
 def transform(example: Example, changes: Collection[str]) -> Example:
-    """Mirrors, transposes or recolours an example. A flip and a transposition are a quarter turn."""
+    """Mirrors, transposes or recolours an example. A flip and a transposition turn it."""
     flip_y, flip_x, transpose = (name in changes for name in ("flip_y", "flip_x", "transpose"))
     changed = dict(example)
     for name in MAPS.keys() & example.keys():
@@ -39,9 +39,8 @@ def resize(example: Example, shape: tuple[int, ...]) -> Example:
         maps = example[name]
         if name in VIEWS:
             image = Image.fromarray(maps if maps.shape[2] == 3 else maps[..., 0])
-            changed[name] = np.atleast_3d(
-                image.resize((shape[1], shape[0]), Image.Resampling.BICUBIC)
-            )
+            image = image.resize((shape[1], shape[0]), Image.Resampling.BICUBIC)
+            changed[name] = np.atleast_3d(np.asarray(image))
         else:
             changed[name] = (
                 resample_edges(maps, rows, columns) if name in EDGES else maps[rows][:, columns]

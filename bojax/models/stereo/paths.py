@@ -54,7 +54,7 @@ def winners(
     volume: UInt8[Array, "rows span columns"],
 ) -> tuple[Int[Array, "rows columns"], Bool[Array, "rows columns"]]:
     """Returns each cell's cheapest index, and whether the right view's cell would choose it too."""
-    rows, span, columns = volume.shape
+    _, span, columns = volume.shape
 
     def consider(k: Array, best: tuple[Array, Array]) -> tuple[Array, Array]:
         key = volume[:, k].astype(jnp.uint16) << 8 | k.astype(jnp.uint16)

@@ -5,6 +5,8 @@ some rivals are the candidates, which are compared with the right view pixel by 
 hold only differences between disparities, so what is learned at one range holds at all.
 """
 
+import functools
+
 import jax
 import jax.numpy as jnp
 from jax import lax
@@ -58,7 +60,7 @@ def _extremes(disparity: Array, side: int) -> list[Array]:
 
 
 def _candidates(volume: paths.Volume, cells: Array) -> tuple[Array, list[Array]]:
-    """Returns the candidates' indices, and how far the first two, fine and smooth, can be trusted."""
+    """Returns the candidates' indices, and how far the fine and the smooth one are trusted."""
     cost, across = volume.swapaxes(0, 1), _jump_costs(cells.swapaxes(1, 2), FINE)
     by_row = cost + paths.path_costs(cost.swapaxes(0, 2), across, SLIDE_ACROSS).swapaxes(0, 2)
     by_column = cost + paths.path_costs(cost, _jump_costs(cells, FINE), SLIDE_DOWN)
@@ -88,11 +90,10 @@ def _search(
     ours = costs.to_cells(costs.encode(left))
     theirs = costs.aligned(costs.encode(right), found.first, span)
     volume = costs.cost_volume(ours, costs.to_cells(theirs), found, span)
-    candidates, trust = _candidates(
-        volume, sum(left[:, a::2, b::2] for a in (0, 1) for b in (0, 1)) / 4
-    )
+    rows = left[:, ::2] + left[:, 1::2]
+    candidates, trust = _candidates(volume, (rows[..., ::2] + rows[..., 1::2]) / 4)
 
-    own, (_, height, width) = candidates[0], theirs.shape
+    own, width = candidates[0], theirs.shape[2]
     a, b, row, cell = jnp.indices((2, 2, *own.shape), sparse=True)
     y, x = 2 * row + a, 2 * cell + b
     place = (y * width + x + span)[None] - jnp.rint(candidates).astype(jnp.int32)[:, None, None]
@@ -130,6 +131,7 @@ def search_views(
     views = (jnp.pad(jnp.moveaxis(view, -1, 1), margins, "edge") for view in (left, right))
     span = min(span, max(width // 32 * 16, 16))
     channels, candidates = (
-        jnp.moveaxis(maps, 1, -1) for maps in jax.vmap(_search, (0, 0, None))(*views, span)
+        jnp.moveaxis(maps, 1, -1)
+        for maps in jax.vmap(functools.partial(_search, span=span))(*views)
     )
     return channels, candidates.repeat(2, 1).repeat(2, 2)[:, :height, :width]
