@@ -136,7 +136,7 @@ def _photographed(rng: np.random.Generator, drawn: Stimulus) -> Stimulus:
     """Adds what two cameras do: blur, misalignment, unequal exposure, noise and JPEG."""
     assert drawn.right is not None
     blur, noise, unequal = (
-        rng.uniform(0.2, 0.8),
+        rng.uniform(0.15, 0.7),
         np.exp(rng.uniform(-6.5, -3.8)),
         rng.choice([0.01, 0.03, 0.2]),
     )
@@ -157,7 +157,7 @@ def _photographed(rng: np.random.Generator, drawn: Stimulus) -> Stimulus:
 
 
 def _dots(rng: np.random.Generator, shape: tuple[int, int]) -> Stimulus:
-    if rng.random() < 0.35:
+    if rng.random() < 0.25:
         return varied_stereogram(rng, shape)
     y, x = grid(0, shape[0], 0, shape[1])
     ground, count = int(rng.choice([0, int(rng.integers(-8, 9))])), rng.integers(2, 8)
@@ -193,7 +193,7 @@ class ClutterRecipe(DrawnRecipe):
 
     shape: tuple[int, int] = (96, 192)
     """The height and width of the images."""
-    dots: float = 0.22
+    dots: float = 0.3
     """The share of random-dot stereograms."""
     streets: float = 0.08
     """The share of street scenes. The rest are rooms."""

@@ -1,9 +1,10 @@
-"""Scores a model on a split: the network, the filling-in and the counting run as one step."""
+"""Scores a model on a split by the paper's criterion and by its masks."""
 
 import dataclasses
+import functools
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -12,6 +13,7 @@ import numpy as np
 import tqdm
 from etils import epath
 from jax.sharding import Mesh
+from jaxtyping import Array
 from PIL import Image
 
 from bojax import pictures
@@ -40,9 +42,13 @@ class Report(NamedTuple):
     picture: Image.Image | None
 
 
-def _score_batch(config: ModelConfig, params: Params, batch: Example) -> dict[str, Any]:
-    found = predict(config, params, batch["left"], batch.get("right"), batch.get("layers"))
-    truth = targets(batch, channels=config.channels, categories=len(config.categories))
+def _predict(config: ModelConfig, params: Params, batch: Example) -> dict[str, Array]:
+    return predict(config, params, batch["left"], batch.get("right"), batch.get("layers"))
+
+
+def _judge(found: dict[str, Array], batch: Example) -> dict[str, Any]:
+    categories = found["categories"].shape[-1] if "categories" in found else 0
+    truth = targets(batch, channels=found["ownership"].shape[-1], categories=categories)
     counts = {
         name: count_points(
             *(
@@ -77,15 +83,16 @@ class Scorer:
             raise UserError(f"the batch size must be at least 1, got {batch_size}")
         self.config, self.batch_size = config, batch_size
         self.mesh = Mesh(np.array(jax.local_devices()[:batch_size]), ("batch",))
-        # The filling-in goes image by image, so each device must be handed its own images.
-        shards = by_example(self.mesh).spec
-        self.step = jax.jit(
+        self.predict = self._on_each_device(functools.partial(_predict, config), jax.P())
+        # Compiling the filling-in takes longest. On its own, it is cached for all models alike.
+        self.judge = self._on_each_device(_judge, jax.P("batch"))
+
+    def _on_each_device(self, work: Callable[..., Any], first: jax.P) -> Callable[..., Any]:
+        """The filling-in goes image by image, so each device must be handed its own images."""
+        shards = jax.P("batch")
+        return jax.jit(
             jax.shard_map(
-                lambda params, batch: _score_batch(config, params, batch),
-                mesh=self.mesh,
-                in_specs=(jax.P(), shards),
-                out_specs=shards,
-                check_vma=False,
+                work, mesh=self.mesh, in_specs=(first, shards), out_specs=shards, check_vma=False
             )
         )
 
@@ -95,9 +102,9 @@ class Scorer:
         for batch in evaluation_batches(
             source, self.config, indices, self.batch_size, self.mesh.size
         ):
-            results = jax.device_get(
-                self.step(params, jax.device_put(batch, by_example(self.mesh)))
-            )
+            stored = jax.device_put(batch, by_example(self.mesh))
+            found = {k: v for k, v in self.predict(params, stored).items() if k != "far"}
+            results = jax.device_get(self.judge(found, stored))
             counts = results.pop("counts")
             for row in np.flatnonzero(batch["valid"][:, 0, 0]):
                 box = (

@@ -6,7 +6,8 @@ import optax
 from jaxtyping import Array, Float
 
 from bojax.coding.channels import smooth
-from bojax.coding.edges import owner_normals
+from bojax.coding.edges import ACROSS, owner_normals
+from bojax.components.grid import shifted
 from bojax.datasets.example import Example, counted, targets
 from bojax.models.config import FIRST_STAGES, ModelConfig
 
@@ -29,6 +30,25 @@ def border_loss(logits: Array, truth: Array, weights: Array) -> Float[Array, ""]
     overlap, mass = ((x * weights).sum() for x in (probability * truth, probability + truth))
     cross_entropy = _mean(optax.sigmoid_binary_cross_entropy(logits, truth), weights)
     return CROSS_ENTROPY_WEIGHT * cross_entropy + 1 - (2 * overlap + 1) / (mass + 1)
+
+
+def nearly_right_loss(logits: Array, truth: Array, weights: Array) -> Float[Array, ""]:
+    """One less a soft F-score with a tolerance of a pixel.
+
+    It keeps a border strong where its exact place is in doubt, which the exact losses would not.
+    """
+
+    def grown(maps: Array) -> Array:
+        for dy, dx in ACROSS:
+            maps = jnp.maximum(maps, jnp.maximum(shifted(maps, dy, dx), shifted(maps, -dy, -dx)))
+        return maps
+
+    ours, theirs = (
+        jnp.moveaxis((x * weights).reshape(*x.shape[:3], -1), -1, 0)
+        for x in (jax.nn.sigmoid(logits), truth)
+    )
+    precision, recall = _mean(grown(theirs), ours), _mean(grown(ours), theirs)
+    return 1 - 2 * precision * recall / (precision + recall + 1e-6)
 
 
 def drawn_contour_loss(logits: Array, truth: Array, weights: Array) -> Float[Array, ""]:
@@ -81,6 +101,10 @@ def losses(
     if config.directed:
         parts["contour"] = drawn_contour_loss(outputs["contour"], truth["contour"], valid)
         parts["direction"] = direction_loss(outputs["direction"], batch["edges"], valid)
+    if config.search:
+        for name in ("contour",) if config.directed else ("contour", "ownership"):
+            near_miss = nearly_right_loss(outputs[name], truth[name], counted(batch, name))
+            parts[name] = parts[name] / 2 + 1.5 * near_miss
     if config.search and "disparity" in batch:
         near = batch["disparity"][..., 0]
         parts["choice"] = choice_loss(outputs["choice"], outputs["candidates"], near, valid)

@@ -104,11 +104,11 @@ _STEREO = Config(
     ModelConfig(
         views="both", colours=3, search=160, contrast=True, working_size=1024, framing="shrink"
     ),
-    steps=8000,
+    steps=10000,
     batch_size=4,
     learning_rate=0.002,
     augment=(*_ROWS_KEPT, "swap_colours"),
-    save_every=1000,
+    save_every=2000,
 )
 _PHOTO = Config(
     BerkeleyRecipe(),
@@ -121,7 +121,8 @@ _PHOTO = Config(
         working_size=392,
         framing="stretch",
     ),
-    steps=2000,
+    steps=2400,
+    save_every=800,
     batch_size=4,
     learning_rate=0.002,
     augment=("flip_x",),
