@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import logging
 import shutil
 from collections.abc import Collection
 from pathlib import Path
@@ -37,6 +38,8 @@ BUILDERS: dict[str, type[Builder]] = {
 }
 
 _MEANINGS = {"right": "right views", "category": "categories", "layers": "further input layers"}
+
+_log = logging.getLogger(__name__)
 
 
 def name_of(recipe: Recipe) -> str:
@@ -111,6 +114,8 @@ def build(recipe: Recipe, data_dir: str | None = None, needs: Collection[str] = 
             folder = _local_folder(recipe, local, stored)
     if remote and not _built(recipe, remote):
         storage.copy_folder(folder, remote.joinpath(*folder.parts[-3:]), last="dataset_info.json")
+    if "*" in recipe.folder_name():
+        _log.warning(f"with no source to read, {name_of(recipe)} is the earlier build in {folder}")
     return Path(folder)
 
 

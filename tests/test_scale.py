@@ -112,7 +112,7 @@ def test_the_training_step_and_inference_lower_for_accelerators(platform):
     step = (
         make_step(config, "borders", mesh_of(8))
         .trace(state, batch)
-        .lower(lowering_platforms=[platform])
+        .lower(lowering_platforms=(platform,))
     )
     assert "bf16" in step.as_text() and "callback" not in step.as_text()
 

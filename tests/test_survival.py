@@ -90,9 +90,17 @@ def test_a_loss_that_is_not_finite_stops_the_run_before_it_is_saved(
     at_step(
         monkeypatch, 3, lambda batch: batch | {"disparity": batch["disparity"] + np.float32(3e38)}
     )
-    with pytest.raises(SystemExit, match="not finite at step 4; the checkpoint of step 2 is whole"):
+    with pytest.raises(SystemExit, match="not finite at step 3; the checkpoint of step 2 is whole"):
         train(tmp_path, data_dir)
     assert steps(tmp_path) == [2]
+
+
+def test_the_profiler_leaves_a_trace_and_the_same_weights(
+    finished, tmp_path, data_dir, monkeypatch
+):
+    monkeypatch.setattr(loop, "PROFILED", 1)
+    chex.assert_trees_all_equal(train(tmp_path, data_dir, "--profile"), finished[1])
+    assert list((tmp_path / "tensorboard").rglob("*.xplane.pb"))
 
 
 def test_a_second_job_in_a_folder_is_refused(finished, data_dir):

@@ -24,23 +24,23 @@ Edges = UInt8[Array, "*batch h w 4"]
 ACROSS = ((0, 1), (1, 0))
 
 
-def edges_of(borders: Sequence[ArrayLike], leads: Sequence[ArrayLike]) -> Edges:
+def edges_of(
+    borders: ArrayLike | Sequence[ArrayLike], leads: ArrayLike | Sequence[ArrayLike]
+) -> Edges:
     """Returns the edges of cracks, which are given for each direction in `ACROSS`.
 
     Args:
       borders: Whether a border runs between a pixel and the next.
       leads: Positive if the pixel is in front, negative if the next one is, and else 0.
     """
-    sides = []
-    for border, lead, (dy, dx) in zip(borders, map(jnp.asarray, leads), ACROSS, strict=True):
-        first, second = (
-            jnp.where(
-                border, jnp.where(ahead > 0, OWNS, jnp.where(ahead < 0, BEHIND, TOUCHES)), SAME
-            )
-            for ahead in (lead, -lead)
-        )
-        sides.append((first.astype(jnp.uint8), shifted(second.astype(jnp.uint8), -dy, -dx, SAME)))
-    (right, left), (lower, upper) = sides
+    leads = jnp.asarray(leads)
+    kinds = jnp.where(leads > 0, OWNS, jnp.where(leads < 0, BEHIND, TOUCHES))
+    right, lower = jnp.where(jnp.asarray(borders), kinds, SAME).astype(jnp.uint8)
+    # Seen from the other pixel, OWNS and BEHIND change places. They differ in the lowest bit.
+    left, upper = (
+        shifted(k ^ (k >> 1), -dy, -dx, SAME)
+        for k, (dy, dx) in zip((right, lower), ACROSS, strict=True)
+    )
     return jnp.stack([right, left, upper, lower], -1)
 
 

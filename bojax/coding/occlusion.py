@@ -3,14 +3,19 @@
 All is worked out in nearness, 1 / depth, in which a plane is linear and the sky is 0.
 """
 
+import functools
+from collections.abc import Callable
+from typing import Any
+
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, ArrayLike, Bool, Float, Int, Real
+from jaxtyping import Array, ArrayLike, Float, Int, Real
 
 from bojax.coding.edges import ACROSS, Edges, edges_of
 from bojax.components.grid import shifted
 
 Map = Float[Array, "*batch h w"]
+Further = Callable[[int], Map]
 
 # The least jump that is a border, as a share of the depth. Noise raises it, up to the second.
 LEAST_JUMP, LEAST_JUMP_IN_NOISE = 0.02, 0.15
@@ -18,48 +23,81 @@ LEAST_JUMP, LEAST_JUMP_IN_NOISE = 0.02, 0.15
 CHORD = 3
 # A floor's nearness would grow by at least this share over the height of the image.
 FLOOR = 0.25
-# A doubtful crack is decided by so many cracks each way along its contour, if enough agree.
-STRETCH, MAJORITY = 8, 0.4
+# A doubtful crack is decided by so many cracks each way along its contour, if one side leads
+# by so many percent of them.
+STRETCH, MAJORITY = 8, 40
+
+
+def _known(values: Array, otherwise: ArrayLike = 0.0) -> Array:
+    return jnp.where(jnp.isnan(values), otherwise, values)
 
 
 def _least_jump(nearness: Map) -> Float[Array, "*batch 1 1"]:
     """Sets the threshold by the median roughness, on a sample of pixels."""
     stride = max(1, int((nearness.shape[-2] * nearness.shape[-1] / 2000) ** 0.5))
-    left, here, right = (shifted(nearness, 0, dx)[..., ::stride, ::stride] for dx in (-1, 0, 1))
+    left, here, right = (
+        shifted(nearness[..., ::stride, :], 0, dx)[..., ::stride] for dx in (-1, 0, 1)
+    )
     noise = jnp.nanmedian(abs((left + right) / here - 2), (-2, -1), keepdims=True)
-    return jnp.clip(4 * jnp.nan_to_num(noise), LEAST_JUMP, LEAST_JUMP_IN_NOISE)
+    return jnp.clip(4 * _known(noise), LEAST_JUMP, LEAST_JUMP_IN_NOISE)
 
 
-def _jumps(step: Map, least: Map, dy: int, dx: int) -> Map:
-    """Returns the part of each step that neither side's slope explains, where that is a border."""
+def _on_both_axes(work: Callable[..., Any], *maps: Array) -> Any:
+    """Runs `work` across the image and then down it, and stacks the results.
 
-    def along(values: Map, k: int) -> Map:
-        return shifted(values, k * dy, k * dx, jnp.nan)
+    Each of `maps` has a leading axis for the two directions, of length 1 if they share it. `work`
+    gets, for each, a function that returns the values k pixels further on, NaN past the frame. As
+    a loop this is compiled once, and XLA vectorises it, which it does not do for many `shifted`.
+    """
+    shape = maps[0].shape[1:]
+    margins = [(0, 0)] * (len(shape) - 1) + [(CHORD, CHORD)] * 2
+    padded = [jnp.pad(values, margins, constant_values=jnp.nan) for values in maps]
 
+    def on_axis(down: Array) -> Any:
+        def further(values: Array, k: int) -> Array:
+            start = (
+                down % len(values),
+                *[0] * (len(shape) - 2),
+                CHORD + k * down,
+                CHORD + k * (1 - down),
+            )
+            return lax.dynamic_slice(values, [jnp.int32(at) for at in start], (1, *shape))[0]
+
+        return work(*(functools.partial(further, values) for values in padded))
+
+    return lax.map(on_axis, jnp.arange(2, dtype=jnp.int32))
+
+
+def _excess(step: Further) -> Map:
+    """Returns the part of each step that neither side's slope explains."""
     # The gentler of two steps, since a sensor's mixed pixel spreads a jump over two.
     before, after = (
-        jnp.where(abs(along(step, 2 * k)) < abs(along(step, k)), along(step, 2 * k), along(step, k))
-        for k in (-1, 1)
+        jnp.where(abs(step(2 * k)) < abs(step(k)), step(2 * k), step(k)) for k in (-1, 1)
     )
     # At the frame or a hole one side is missing, and the slope may go on steepening.
-    before = jnp.where(jnp.isnan(before), 3 * along(step, 1), before)
-    after = jnp.where(jnp.isnan(after), 3 * along(step, -1), after)
-    low, high = (jnp.nan_to_num(f(before, after)) for f in (jnp.fmin, jnp.fmax))
-    excess = step - jnp.clip(step, low, high)
-    earlier, later = (along(excess, k) * jnp.sign(excess) for k in (-1, 1))
-    lesser = (earlier >= abs(excess)) | (later > abs(excess))
-    return jnp.where((abs(excess) > least) & ~lesser, excess, 0)
+    before = _known(before, _known(3 * step(1)))
+    after = _known(after, _known(3 * step(-1)))
+    return step(0) - jnp.clip(step(0), jnp.minimum(before, after), jnp.maximum(before, after))
 
 
-def _slope(step: Map, smooth: Bool[Array, "*batch h w"], dy: int, dx: int) -> Map:
+def _jump(excess: Further, least: Further) -> Map:
+    """Keeps an excess that is large enough for a border, and larger than those beside it."""
+    size, sign = abs(excess(0)), jnp.where(excess(0) < 0, -1.0, 1.0)
+    lesser = (sign * excess(-1) >= size) | (sign * excess(1) > size)
+    return jnp.where((size > least(0)) & ~lesser, excess(0), 0)
+
+
+def _slope(step: Further) -> Map:
     """Returns the mean of the unbroken steps around each pixel, or NaN if it has none."""
-    total, count = jnp.zeros_like(step), jnp.zeros_like(step)
+    total = count = jnp.zeros_like(step(0))
     for offsets in (range(CHORD), range(-1, -CHORD - 1, -1)):
-        unbroken = jnp.ones_like(smooth)
+        unbroken = jnp.ones_like(total, bool)
         for k in offsets:
-            unbroken &= shifted(smooth, k * dy, k * dx, False)
-            total += jnp.where(unbroken, shifted(step, k * dy, k * dx), 0)
-            count += unbroken.astype(jnp.float32)
+            unbroken &= ~jnp.isnan(step(k))
+            total, count = (
+                total + jnp.where(unbroken, step(k), 0),
+                count + jnp.where(unbroken, 1.0, 0.0),
+            )
     return total / count
 
 
@@ -90,31 +128,40 @@ def _along_contours(values: list[Array], borders: list[Array]) -> list[Array]:
 
 
 def _vote(
-    nearness: Map, slopes: list[Map], inner_jumps: Map, least: Map, axis: int
-) -> tuple[Map, Bool[Array, "*batch h w"]]:
-    """Returns 1 where a pixel leads the next, -1 where it trails, and whether that is certain."""
-    dy, dx = ACROSS[axis]
-
-    def both(values: Array) -> tuple[Array, Array]:
-        return values, shifted(values, dy, dx)
-
-    (own, other), (own_slope, other_slope) = both(nearness), both(jnp.nan_to_num(slopes[axis]))
+    nearness: Further,
+    slope: Further,
+    fall: Further,
+    steepness: Further,
+    jump: Further,
+    least: Further,
+) -> Int[Array, "*batch h w"]:
+    """Returns 1 where a pixel leads the next and -1 where it trails, or twice that if certain."""
+    own, other, own_slope, other_slope = (
+        nearness(0),
+        nearness(1),
+        _known(slope(0)),
+        _known(slope(1)),
+    )
     gap = (own + own_slope / 2) - (other - other_slope / 2)
     # Two surfaces can meet anywhere between the two pixels, and a slope is never exact.
-    steepness = jnp.maximum(*both(abs(jnp.nan_to_num(slopes[0])) + abs(jnp.nan_to_num(slopes[1]))))
-    doubt = 0.6 * abs(own_slope - other_slope) + jnp.minimum(least, 2 * steepness)
+    inexact = jnp.minimum(least(0), 2 * jnp.maximum(_known(steepness(0)), _known(steepness(1))))
+    doubt = 0.6 * abs(own_slope - other_slope) + inexact
 
-    own_fall, other_fall = both(slopes[1])
-    own_floor, other_floor = both(slopes[1] * nearness.shape[-2] > FLOOR * nearness)
-    stands = jnp.where(other_floor & (2 * own_fall < other_fall), 1.0, 0.0)
-    stands = jnp.where(own_floor & (2 * other_fall < own_fall), -1.0, stands)
+    def stands_on(thing: int, floor: int) -> Array:
+        return (fall(floor) * own.shape[-2] > FLOOR * nearness(floor)) & (
+            2 * fall(thing) < fall(floor)
+        )
+
     # A mask that is a pixel or two off has its jump beside it.
-    beside = -jnp.sign(sum(shifted(inner_jumps, k * dy, k * dx, 0) for k in (-2, -1, 1, 2)))
-    vote = jnp.where(abs(gap) > doubt, jnp.sign(gap), jnp.where(stands != 0, stands, beside))
-
-    speck = jnp.logical_or(*both(jnp.isnan(slopes[0]) & jnp.isnan(slopes[1])))
+    lead = -(_known(jump(-2)) + _known(jump(-1)) + _known(jump(1)) + _known(jump(2)))
+    lead = jnp.where(stands_on(0, 1), 1.0, jnp.where(stands_on(1, 0), -1.0, lead))
     sky = (own == 0) | (other == 0)
-    return jnp.where(sky, jnp.sign(own - other), vote), sky | (abs(gap) > 3 * doubt) & ~speck
+    lead = jnp.where(sky, own - other, jnp.where(abs(gap) > doubt, gap, lead))
+    # A speck has no slope, and may be a spike of noise.
+    certain = sky | (abs(gap) > 3 * doubt) & ~jnp.isnan(steepness(0) + steepness(1))
+    return (jnp.where(lead > 0, 1, jnp.where(lead < 0, -1, 0)) * jnp.where(certain, 2, 1)).astype(
+        jnp.int16
+    )
 
 
 def find_edges(
@@ -131,31 +178,25 @@ def find_edges(
     """
     depth = depth.astype(jnp.float32)
     nearness = jnp.where(depth > 0, 1 / depth, jnp.nan)
-    share = _least_jump(nearness)
-    steps = [shifted(nearness, dy, dx, jnp.nan) - nearness for dy, dx in ACROSS]
-    least = [jnp.maximum(share * (nearness + jnp.maximum(s, 0)), resolution) for s in steps]
-    jumps = [_jumps(steps[i], least[i], *ACROSS[i]) for i in (0, 1)]
+    steps = jnp.stack([shifted(nearness, dy, dx, jnp.nan) - nearness for dy, dx in ACROSS])
+    nearness = nearness[None]
+    least = jnp.maximum(_least_jump(nearness) * (nearness + jnp.maximum(steps, 0)), resolution)
+    jumps = _on_both_axes(_jump, _on_both_axes(_excess, steps), least)
     if labels is None:
-        return edges_of([jump != 0 for jump in jumps], [-step for step in steps])
+        return edges_of(jumps != 0, -steps)
 
-    borders = [labels != shifted(labels, dy, dx) for dy, dx in ACROSS]
-    known = [~jnp.isnan(step) for step in steps]
-    slopes = [
-        _slope(steps[i], known[i] & ~borders[i] & (jumps[i] == 0), *ACROSS[i]) for i in (0, 1)
-    ]
-    votes = [
-        _vote(nearness, slopes, jnp.where(borders[i], 0, jumps[i]), least[i], i) for i in (0, 1)
-    ]
+    others = jnp.stack([shifted(labels, dy, dx) for dy, dx in ACROSS])
+    borders, known = labels[None] != others, ~jnp.isnan(steps)
+    slopes = _on_both_axes(_slope, jnp.where(borders | (jumps != 0), jnp.nan, steps))
+    across, down = abs(slopes[:1]), abs(slopes[1:])
+    steepness = _known(across + _known(down), down)
+    inner_jumps = jnp.where(borders, 0, jumps)
+    votes = _on_both_axes(_vote, nearness, slopes, slopes[1:], steepness, inner_jumps, least)
     # Along a contour the votes are for the lower label, whichever side that is on. Each also
     # carries a 1 in its low bits, which counts the voters.
-    lower = [jnp.where(labels < shifted(labels, dy, dx), 1.0, -1.0) for dy, dx in ACROSS]
-    ballots = [
-        jnp.where(borders[i] & known[i], 32 * votes[i][0] * lower[i] + 1, 0).astype(jnp.int16)
-        for i in (0, 1)
-    ]
-    leads = []
-    for i, tally in enumerate(_along_contours(ballots, borders)):
-        margin, voters = (part.astype(jnp.float32) for part in (tally >> 5, tally & 31))
-        agreed = jnp.where(abs(margin) > MAJORITY * voters, margin * lower[i], 0)
-        leads.append(jnp.where(known[i], jnp.where(votes[i][1], votes[i][0], agreed), 0))
-    return edges_of(borders, leads)
+    lower = jnp.where(labels[None] < others, 1, -1).astype(jnp.int16)
+    ballots = jnp.where(borders & known, 32 * votes.clip(-1, 1) * lower + 1, 0)
+    tally = jnp.stack(_along_contours(list(ballots), list(borders)))
+    margin, voters = tally >> 5, tally & 31
+    agreed = jnp.where(100 * abs(margin) > MAJORITY * voters, margin * lower, 0)
+    return edges_of(borders, jnp.where(known, jnp.where(abs(votes) == 2, votes, agreed), 0))

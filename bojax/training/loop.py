@@ -130,6 +130,14 @@ class _Keeper:
                 )
             )
 
+    def record_losses(self, step: int, unread: list[dict[str, Any]]) -> float:
+        """Checks the losses of the steps up to `step`, records their means and returns the sum."""
+        for done, losses in enumerate(unread := jax.device_get(unread), step + 1 - len(unread)):
+            self.check(done, losses)
+        means = jax.tree.map(lambda *values: float(np.mean(values)), *unread)
+        self.record(step, {"loss": means})
+        return sum(means.values())
+
     def save(self, step: int, state: State) -> None:
         def write() -> None:
             # The weights go first, so that a finished checkpoint implies them.
@@ -196,6 +204,7 @@ def train(
         )
         stack.enter_context(bar)
         tracing = stack.enter_context(contextlib.ExitStack())
+        unread: list[dict[str, Any]] = []
         for network, steps in config.stages().items():
             bar.set_description(f"training {network}")
             train_step = make_step(config, network, mesh)
@@ -206,14 +215,14 @@ def train(
                 if profile and done == start + 2 * PROFILED:
                     jax.block_until_ready(losses)
                     tracing.close()
+                unread.append(losses)
                 bar.update()
                 asking = share[1] == 1 or done % AGREE_EVERY == 0
                 stop = int(hosts.gathered(max(caught, default=0)).max()) if asking else 0
                 saving = stop or done % config.save_every == 0 or done == steps.stop
                 if saving or done % config.log_every == 0:
-                    keeper.check(done, losses := jax.device_get(losses))
-                    keeper.record(done, {"loss": losses})
-                    status["loss"] = float(sum(losses.values()))
+                    status["loss"] = keeper.record_losses(done, unread)
+                    unread.clear()
                     bar.set_postfix(status)
                 if saving:
                     keeper.save(done, latest := jax.tree.map(np.array, state))
