@@ -19,6 +19,7 @@ from PIL import Image
 from timing import interleaved, seconds
 
 import bojax
+from bojax.commands import keep_freed_memory
 from bojax.datasets import catalog
 from bojax.datasets.clutter import ClutterRecipe
 from bojax.datasets.example import targets
@@ -203,12 +204,18 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--source", help="a sample of Virtual KITTI 2, to time its conversion")
     args = parser.parse_args()
+    if len(args.only) > 1:
+        print("| | speed | first call |\n| --- | --- | --- |", flush=True)
+        # A process for each part, so that none inherits another's heap or compiled programs.
+        for part in args.only:
+            subprocess.run([sys.executable, *sys.argv, "--only", part], check=True)
+        return
+    if args.only[0] in ("input", "step"):
+        keep_freed_memory()  # as the command `train` does
     with tempfile.TemporaryDirectory() as args.scratch:
         # The commands start from an empty compilation cache.
         os.environ["JAX_COMPILATION_CACHE_DIR"] = f"{args.scratch}/xla"
-        print("| | speed | first call |\n| --- | --- | --- |")
-        for part in args.only:
-            PARTS[part](args)
+        PARTS[args.only[0]](args)
 
 
 if __name__ == "__main__":

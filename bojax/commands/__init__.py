@@ -5,8 +5,10 @@ A command parses its flags before it imports JAX, so that help and mistakes are 
 
 import argparse
 import contextlib
+import ctypes
 import io
 import os
+import sys
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
@@ -77,6 +79,21 @@ class Parser(argparse.ArgumentParser):
         group.add_argument(
             "--process-id", type=int, metavar="I", help="and this one's index, from 0"
         )
+
+
+def keep_freed_memory() -> None:
+    """Spares each training step on a CPU the fresh pages for its scratch, a fifth of its time.
+
+    It must come before JAX first computes.
+    """
+    import jax
+
+    # Only the main thread's heap can hold a block of that size.
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
+    if sys.platform == "linux":
+        mmap_max, trim_threshold = -4, -1
+        ctypes.CDLL(None).mallopt(mmap_max, 0)
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
 
 
 def start_jax(args: argparse.Namespace) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bojax.commands import RUNS, Parser, start_jax
+from bojax.commands import RUNS, Parser, keep_freed_memory, start_jax
 from bojax.training.experiments import TABLES
 
 
@@ -33,6 +33,7 @@ def main(argv: list[str]) -> None:
     if args.source and not any(TABLES[name].needs_source for name in names):
         reading = ", ".join(name for name, table in TABLES.items() if table.needs_source)
         parser.error(f"name the tables that are to read --source: {reading}")
+    keep_freed_memory()
     start_jax(args)
 
     from bojax.training.reproduce import reproduce

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from bojax.commands import RUNS, Parser, start_jax
+from bojax.commands import RUNS, Parser, keep_freed_memory, start_jax
 
 
 def main(argv: list[str]) -> None:
@@ -38,6 +38,7 @@ def main(argv: list[str]) -> None:
         parser.error(f"give --config, one of: {', '.join(PRESETS)}")
     config = parser.overridden(preset(args.config), overrides)
     config = dataclasses.replace(config, data=catalog.with_source(config.data, args.source))
+    keep_freed_memory()
     start_jax(args)
 
     from bojax.training.loop import train

@@ -6,6 +6,8 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
+from bojax.models.layers import Conv, Dense
+
 
 def _to_depth(maps: Array) -> Array:
     batch, height, width, _ = maps.shape
@@ -32,7 +34,7 @@ class Block(nn.Module):
     @nn.compact
     def __call__(self, maps: Array) -> Array:
         start_small = nn.initializers.variance_scaling(0.5, "fan_in", "normal")
-        return maps + nn.Conv(maps.shape[-1], (3, 3), kernel_init=start_small)(nn.relu(maps))
+        return maps + Conv(maps.shape[-1], (3, 3), kernel_init=start_small)(nn.relu(maps))
 
 
 class Encoder(nn.Module):
@@ -45,9 +47,9 @@ class Encoder(nn.Module):
         for level, width in enumerate(self.widths):
             # Moving pixels into channels loses nothing, and avoids narrow layers, which are slow.
             maps = _to_depth(maps)
-            maps = nn.Dense(width)(maps) if pyramid else nn.Conv(width, self.stem)(maps)
+            maps = Dense(width)(maps) if pyramid else Conv(width, self.stem)(maps)
             if level in guides:
-                guide = nn.Dense(width, name=f"guide_{level}")(guides[level])
+                guide = Dense(width, name=f"guide_{level}")(guides[level])
                 maps += _fitted(guide, *maps.shape[1:3])
             maps = Block()(Block()(maps))
             pyramid.append(maps)
@@ -61,8 +63,8 @@ class Decoder(nn.Module):
     def __call__(self, pyramid: list[Array]) -> Array:
         *skips, maps = pyramid
         for skip in reversed(skips):
-            maps = Block()(skip + _to_space(nn.Dense(4 * skip.shape[-1])(nn.relu(maps))) / 2)
-        head = nn.Dense(4 * self.channels, kernel_init=nn.initializers.zeros, name="head")
+            maps = Block()(skip + _to_space(Dense(4 * skip.shape[-1])(nn.relu(maps))) / 2)
+        head = Dense(4 * self.channels, kernel_init=nn.initializers.zeros, name="head")
         return _to_space(head(nn.relu(maps)))
 
 

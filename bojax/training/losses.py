@@ -2,7 +2,6 @@
 
 import jax
 import jax.numpy as jnp
-import optax
 from jaxtyping import Array, Float
 
 from bojax.coding.channels import smooth
@@ -24,11 +23,26 @@ def _mean(values: Array, weights: Array) -> Float[Array, ""]:
     return (values * weights).sum() / jnp.maximum(weights.sum(), 1)
 
 
+@jax.custom_jvp
+def _softplus(logits: Array) -> Array:
+    """JAX's own calls `log1p`, which XLA does not vectorise on a CPU."""
+    return jnp.maximum(logits, 0) + jnp.log(1 + jnp.exp(-abs(logits)))
+
+
+_softplus.defjvps(lambda change, _, logits: change * jax.nn.sigmoid(logits))
+
+
+def _planes(*maps: Array) -> list[Array]:
+    """Puts the channels first, if there are any, since a short last axis is not vectorised."""
+    return [jnp.moveaxis(x.reshape(*x.shape[:3], -1), -1, 0) for x in maps]
+
+
 def border_loss(logits: Array, truth: Array, weights: Array) -> Float[Array, ""]:
     """Cross-entropy, plus Dice over the batch, which pushes doubtful pixels under the threshold."""
+    logits, truth, weights = _planes(logits, truth, weights)
     probability = jax.nn.sigmoid(logits)
     overlap, mass = ((x * weights).sum() for x in (probability * truth, probability + truth))
-    cross_entropy = _mean(optax.sigmoid_binary_cross_entropy(logits, truth), weights)
+    cross_entropy = _mean(_softplus(logits) - truth * logits, weights)
     return CROSS_ENTROPY_WEIGHT * cross_entropy + 1 - (2 * overlap + 1) / (mass + 1)
 
 
@@ -43,10 +57,8 @@ def nearly_right_loss(logits: Array, truth: Array, weights: Array) -> Float[Arra
             maps = jnp.maximum(maps, jnp.maximum(shifted(maps, dy, dx), shifted(maps, -dy, -dx)))
         return maps
 
-    ours, theirs = (
-        jnp.moveaxis((x * weights).reshape(*x.shape[:3], -1), -1, 0)
-        for x in (jax.nn.sigmoid(logits), truth)
-    )
+    logits, truth, weights = _planes(logits, truth, weights)
+    ours, theirs = jax.nn.sigmoid(logits) * weights, truth * weights
     precision, recall = _mean(grown(theirs), ours), _mean(grown(ours), theirs)
     return 1 - 2 * precision * recall / (precision + recall + 1e-6)
 
@@ -54,8 +66,8 @@ def nearly_right_loss(logits: Array, truth: Array, weights: Array) -> Float[Arra
 def drawn_contour_loss(logits: Array, truth: Array, weights: Array) -> Float[Array, ""]:
     """Cross-entropy with a blurred contour, since people draw a pixel or two off the edge."""
     soft = jnp.minimum(2.5 * smooth(truth, 2), 1)
-    hit, miss = jax.nn.log_sigmoid(logits), jax.nn.log_sigmoid(-logits)
-    return -4 * _mean(CONTOUR_WEIGHT * soft * hit + (1 - soft) * miss, weights)
+    missed, false = _softplus(-logits), _softplus(logits)
+    return 4 * _mean(CONTOUR_WEIGHT * soft * missed + (1 - soft) * false, weights)
 
 
 def direction_loss(direction: Array, edges: Array, weights: Array) -> Float[Array, ""]:
@@ -64,7 +76,7 @@ def direction_loss(direction: Array, edges: Array, weights: Array) -> Float[Arra
     length = jnp.sqrt(dy**2 + dx**2 + 1e-12)
     across = (direction[..., 0] * dy + direction[..., 1] * dx) / length
     along = (direction[..., 0] * dx - direction[..., 1] * dy) / length
-    return _mean(jax.nn.softplus(-across) + SIDEWAYS_WEIGHT * along**2, weights * length)
+    return _mean(_softplus(-across) + SIDEWAYS_WEIGHT * along**2, weights * length)
 
 
 def disparity_loss(predicted: Array, truth: Array, weights: Array) -> Float[Array, ""]:

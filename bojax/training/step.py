@@ -77,6 +77,7 @@ def make_step(
     """Returns the step that trains one network, on the predictions of those before it."""
     on_cpu = mesh.devices.flat[0].platform == "cpu"
     dtype = {"auto": "float32" if on_cpu else "bfloat16"}.get(config.precision, config.precision)
+    narrow = on_cpu and config.model.widths[0] < 64
 
     def step(state: State, batch: Example) -> tuple[State, dict[str, Array]]:
         def total(weights: Params) -> tuple[Array, dict[str, Array]]:
@@ -99,6 +100,6 @@ def make_step(
         in_shardings=(replicated(mesh), by_example(mesh)),
         out_shardings=replicated(mesh),
         donate_argnums=0,
-        # On a CPU, XLA's default library takes twice as long over the convolutions' gradients.
-        compiler_options={"xla_cpu_experimental_ynn_fusion_type": ""} if on_cpu else None,
+        # XLA's default library for a CPU takes twice as long over narrow convolutions.
+        compiler_options={"xla_cpu_experimental_ynn_fusion_type": ""} if narrow else None,
     )
