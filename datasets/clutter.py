@@ -63,7 +63,7 @@ def _outline(rng: np.random.Generator, y: np.ndarray, x: np.ndarray, radius: flo
 
 
 def _paint(
-    rng: np.random.Generator, y: np.ndarray, x: np.ndarray, palette: list[np.ndarray]
+    rng: np.random.Generator, y: np.ndarray, x: np.ndarray, palette: list[np.ndarray], prints: float
 ) -> np.ndarray:
     """Returns a surface's colours, with shading, and prints and shadows that are no borders."""
 
@@ -72,7 +72,7 @@ def _paint(
         return like if rng.random() < 0.45 else random_colour(rng)
 
     painted = texture(rng, y, x, colour())
-    for _ in range(rng.poisson(min(y.size * x.size / 3000, 4))):
+    for _ in range(rng.poisson(prints * min(y.size * x.size / 3000, 4))):
         row, column, radius = (
             int(rng.integers(y.size)),
             int(rng.integers(x.size)),
@@ -89,7 +89,7 @@ def _paint(
     return painted * (1 + dy * (y - y.mean()) / y.size + dx * (x - x.mean()) / x.size)
 
 
-def _room(rng: np.random.Generator, shape: tuple[int, int]) -> Stimulus:
+def _room(rng: np.random.Generator, shape: tuple[int, int], prints: float) -> Stimulus:
     """Draws a wall, often a floor, and slanted, curved and thin things in front of them."""
     (height, width), palette = shape, [random_colour(rng) for _ in range(2)]
     y, x = grid(0, height, -MARGIN // 2, width + MARGIN)
@@ -103,9 +103,9 @@ def _room(rng: np.random.Generator, shape: tuple[int, int]) -> Stimulus:
         slope = math.exp(rng.uniform(-2.3, 0))
         start = max(rng.uniform(0.3, 0.9) * height, height - 40 / slope)
         behind = np.maximum(wall, back + slope * (y - start + rng.normal(0, 0.1) * (x - width / 2)))
-    colour = _paint(rng, y, x, palette)
+    colour = _paint(rng, y, x, palette, prints)
     if (floor := behind > wall).any():
-        colour = np.where(floor, _paint(rng, y, x, palette), colour)
+        colour = np.where(floor, _paint(rng, y, x, palette, prints), colour)
     cards = [Card(y, x, 0 * behind - 1, behind, colour, ground=True)]
 
     things = []
@@ -118,7 +118,10 @@ def _room(rng: np.random.Generator, shape: tuple[int, int]) -> Stimulus:
         under = behind[int(row), int(column) + MARGIN // 2]
         level = max(under + 1.5, back + 1.5 + spread * rng.random() ** 1.3)
         dy, dx = np.clip(rng.normal(0, rng.choice([0.005, 0.04, 0.1]), 2), -0.25, 0.25).tolist()
-        disparity, colour = level + dy * (y - row) + dx * (x - column), _paint(rng, y, x, palette)
+        disparity, colour = (
+            level + dy * (y - row) + dx * (x - column),
+            _paint(rng, y, x, palette, prints),
+        )
         if rng.random() < 0.4:
             inside = ndimage.uniform_filter(cover(outline), int(radius / 3) + 2, mode="nearest")
             disparity = disparity + rng.uniform(0, 0.08) * radius * (inside - 0.5)
@@ -197,6 +200,8 @@ class ClutterRecipe(DrawnRecipe):
     """The share of random-dot stereograms."""
     streets: float = 0.08
     """The share of street scenes. The rest are rooms."""
+    prints: float = 1.0
+    """Scales the number of prints and shadows in a room, which look like borders to one eye."""
 
     def draw(self, split: str, rng: np.random.Generator) -> Stimulus:
         kind = rng.random()
@@ -205,7 +210,7 @@ class ClutterRecipe(DrawnRecipe):
         elif kind < self.dots + self.streets:
             drawn = _photographed(rng, draw_scene(rng, self.shape, nearest=rng.uniform(15, 45)))
         else:
-            drawn = _photographed(rng, _room(rng, self.shape))
+            drawn = _photographed(rng, _room(rng, self.shape, self.prints))
         assert drawn.right is not None and drawn.near is not None
         left, right = (np.broadcast_to(v, (*self.shape, 3)) for v in (drawn.left, drawn.right))
         # A sixteenth of a pixel is exact enough, and compresses far better.

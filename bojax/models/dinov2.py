@@ -15,12 +15,13 @@ from jaxtyping import Array, Float
 from bojax.errors import UserError
 
 REPOSITORY, FILE_NAME = "facebook/dinov2-small", "model.safetensors"
-PATCH, WIDTH, HEADS, DEPTH, GRID = 14, 384, 6, 12, 37
+PATCH, WIDTH, HEADS, GRID = 14, 384, 6, 37
 MEAN, SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 # The layers that TcNet reads, from 1, and the pixels of its image that one patch stands for.
-LAYERS, STRIDE = (6, 9, 12), 16
-FEATURES = len(LAYERS) * WIDTH
+# The last two of the twelve know no more about ownership, so they are not run.
+LAYERS, STRIDE = (6, 9, 10), 16
+FEATURES, DEPTH = len(LAYERS) * WIDTH, max(LAYERS)
 
 
 class _Layer(nn.Module):

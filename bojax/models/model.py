@@ -9,6 +9,7 @@ from jax.typing import DTypeLike
 from jaxtyping import Array, ArrayLike
 
 from bojax.coding.channels import as_probability
+from bojax.components.grid import shifted
 from bojax.errors import UserError, check_map, check_shape
 from bojax.models import dinov2
 from bojax.models.config import FIRST_STAGES, ModelConfig
@@ -23,6 +24,8 @@ FROZEN = "dinov2"
 
 # Borders are rare. Starting from this logit spares the first steps from learning that.
 BORDER_PRIOR = -4.0
+# The slope of a probe's nearness is taken over this many pixels either way.
+SLOPE_REACH = 6
 
 
 def _network(config: ModelConfig, name: str) -> TcNet:
@@ -41,7 +44,7 @@ def _network(config: ModelConfig, name: str) -> TcNet:
         if config.views == "both"
         else (3, 3)
     )
-    return TcNet(config.widths, branches, stem)
+    return TcNet(config.widths, branches, stem, 2 * (config.pretrained and config.directed))
 
 
 def _input_stage(
@@ -69,6 +72,16 @@ def _input_stage(
     return jnp.concatenate(views + layers, -1), guides, outputs
 
 
+def _probed_direction(probe: Array) -> Array:
+    """Points up the slope of the first channel, a nearness, and downwards by the second."""
+    near = probe[..., 0]
+    dy, dx = (
+        shifted(near, *step) - shifted(near, -step[0], -step[1])
+        for step in ((SLOPE_REACH, 0), (0, SLOPE_REACH))
+    )
+    return jnp.stack([dy + probe[..., 1] / 2, dx], -1)
+
+
 def _run(
     config: ModelConfig, inputs: dict[str, Array], call: Any, last: str = "borders"
 ) -> dict[str, Array]:
@@ -88,6 +101,8 @@ def _run(
         outputs["direction"] = branches["direction"]
     else:
         outputs["ownership"] = branches["ownership"] + BORDER_PRIOR
+    if "probe" in branches:
+        outputs["probe"] = _probed_direction(branches["probe"])
     if config.categories:
         categories = [branches[f"category_{i}"] for i in range(len(config.categories))]
         outputs["categories"] = jnp.concatenate(categories, -1) + BORDER_PRIOR
@@ -136,8 +151,11 @@ def _readable(outputs: dict[str, Array]) -> dict[str, Array]:
     for name in ("contour", "ownership", "categories"):
         if name in outputs:
             found[name] = jax.nn.sigmoid(outputs[name])
-    if "direction" in outputs:
-        red = outputs["direction"][..., 0] - outputs["direction"][..., 1]
+    if "probe" in outputs:
+        # The two learn apart, so that their mistakes differ.
+        found["direction"] = (outputs["direction"] + outputs["probe"]) / 2
+    if "direction" in found:
+        red = found["direction"][..., 0] - found["direction"][..., 1]
         found["ownership"] = found["contour"][..., None] * jax.nn.sigmoid(
             jnp.stack([red, -red], -1)
         )

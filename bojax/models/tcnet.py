@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
@@ -68,6 +69,21 @@ class Decoder(nn.Module):
         return _to_space(head(nn.relu(maps)))
 
 
+class Probe(nn.Module):
+    """A linear reading of a guide, interpolated to the input's size."""
+
+    channels: int
+    stride: int
+
+    @nn.compact
+    def __call__(self, guide: Array) -> Array:
+        # Scaled down, since each step moves all of a thousand weights one way.
+        read = Dense(self.channels, kernel_init=nn.initializers.zeros, name="head")(guide) / 20
+        batch, rows, columns, _ = read.shape
+        shape = (batch, self.stride * rows, self.stride * columns, self.channels)
+        return jax.image.resize(read, shape, "linear")
+
+
 class TcNet(nn.Module):
     """Maps input channels of any size to each branch's output at that size.
 
@@ -77,11 +93,13 @@ class TcNet(nn.Module):
       widths: The channels at each level of the pyramids.
       branches: The name of each decoder, and its output channels.
       stem: The first convolution's height and width, in steps of two pixels.
+      probes: The channels of a further output, `probe`, that is linear in the coarsest guide.
     """
 
     widths: tuple[int, ...]
     branches: tuple[tuple[str, int], ...]
     stem: tuple[int, int] = (3, 3)
+    probes: int = 0
 
     @nn.compact
     def __call__(
@@ -91,7 +109,8 @@ class TcNet(nn.Module):
         stride = 2 ** len(self.widths)
         padded = _fitted(inputs, height + -height % stride, width + -width % stride)
         pyramid = Encoder(self.widths, self.stem, name="encoder")(padded, guides)
-        return {
-            name: Decoder(channels, name=name)(pyramid)[:, :height, :width]
-            for name, channels in self.branches
-        }
+        outputs = {name: Decoder(channels, name=name)(pyramid) for name, channels in self.branches}
+        if self.probes:
+            level = max(guides)
+            outputs["probe"] = Probe(self.probes, 2 << level, name="probe")(guides[level])
+        return {name: maps[:, :height, :width] for name, maps in outputs.items()}

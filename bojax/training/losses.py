@@ -13,7 +13,7 @@ from bojax.models.config import FIRST_STAGES, ModelConfig
 # Borders cover a few pixels in a hundred, so their mean cross-entropy is small beside Dice.
 CROSS_ENTROPY_WEIGHT = 10.0
 # For a directed model: the weight of a contour pixel, and that of a direction along the contour.
-CONTOUR_WEIGHT, SIDEWAYS_WEIGHT = 3.0, 0.05
+CONTOUR_WEIGHT, SIDEWAYS_WEIGHT = 2.25, 0.05
 # A candidate disparity is right within about this many pixels.
 CLOSE = 1.5
 
@@ -65,14 +65,14 @@ def nearly_right_loss(logits: Array, truth: Array, weights: Array) -> Float[Arra
 
 def drawn_contour_loss(logits: Array, truth: Array, weights: Array) -> Float[Array, ""]:
     """Cross-entropy with a blurred contour, since people draw a pixel or two off the edge."""
-    soft = jnp.minimum(2.5 * smooth(truth, 2), 1)
+    soft = jnp.minimum(3 * smooth(truth, 3), 1)
     missed, false = _softplus(-logits), _softplus(logits)
     return 4 * _mean(CONTOUR_WEIGHT * soft * missed + (1 - soft) * false, weights)
 
 
 def direction_loss(direction: Array, edges: Array, weights: Array) -> Float[Array, ""]:
     """Makes the component across a contour the logit of its owner's side, in a band around it."""
-    dy, dx = smooth(owner_normals(edges).astype(jnp.float32), 4)
+    dy, dx = smooth(owner_normals(edges).astype(jnp.float32), 6)
     length = jnp.sqrt(dy**2 + dx**2 + 1e-12)
     across = (direction[..., 0] * dy + direction[..., 1] * dx) / length
     along = (direction[..., 0] * dx - direction[..., 1] * dy) / length
@@ -112,7 +112,8 @@ def losses(
     }
     if config.directed:
         parts["contour"] = drawn_contour_loss(outputs["contour"], truth["contour"], valid)
-        parts["direction"] = direction_loss(outputs["direction"], batch["edges"], valid)
+        for name in ("direction", "probe")[: 1 + config.pretrained]:
+            parts[name] = direction_loss(outputs[name], batch["edges"], valid)
     if config.search:
         for name in ("contour",) if config.directed else ("contour", "ownership"):
             near_miss = nearly_right_loss(outputs[name], truth[name], counted(batch, name))

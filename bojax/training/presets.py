@@ -118,17 +118,17 @@ _PHOTO = Config(
         directed=True,
         contrast=True,
         widths=(32, 48, 64, 128),
-        working_size=392,
+        working_size=550,
         framing="stretch",
     ),
-    steps=2400,
-    save_every=800,
+    steps=3000,
+    save_every=1000,
     batch_size=4,
     learning_rate=0.002,
     augment=("flip_x",),
-    zooms=(0.8, 1.0, 1.3),
-    crop=(160, 160),
-    dropout=0.3,
+    zooms=(0.7, 0.85, 1.0),
+    crop=(192, 192),
+    dropout=0.4,
 )
 _FOLDER = Config(FolderRecipe(), ModelConfig(colours=3), steps=2000, batch_size=4, crop=(128, 128))
 _TUNED: dict[str, Any] = {
@@ -181,6 +181,14 @@ PRESETS: dict[str, Config] = {
         save_every=1000,
     ),
     "stereo": _STEREO,
+    "stereo_tuned": _changed(
+        _STEREO,
+        data=ClutterRecipe(seed=1, train=7000, test=200, dots=0.35, prints=3.0),
+        init="runs/stereo",
+        steps=4500,
+        learning_rate=0.001,
+        save_every=2250,
+    ),
     "stereo_large": _changed(
         _STEREO,
         {"widths": (64, 96, 128, 192, 256)},
