@@ -1,6 +1,7 @@
 """Times each part of bojax on small and large inputs. Nothing else should be running."""
 
 import argparse
+import contextlib
 import dataclasses
 import functools
 import importlib.util
@@ -60,7 +61,7 @@ def time_startup(args: argparse.Namespace) -> None:
 def time_building(args: argparse.Namespace) -> None:
     recipes = [RdsRecipe(train=1000, **FEW), ClutterRecipe(train=200, **FEW)]
     for recipe in recipes + ([Vkitti2Recipe(args.source)] if args.source else []):
-        with tempfile.TemporaryDirectory() as data_dir:
+        with tempfile.TemporaryDirectory() as data_dir, contextlib.redirect_stdout(sys.stderr):
             warm_up = seconds(lambda recipe=recipe: [recipe.example(s, 0) for s in recipe.splits])
             rate = sum(recipe.splits.values()) / seconds(
                 functools.partial(catalog.build, recipe, data_dir)
@@ -73,7 +74,8 @@ def time_input(args: argparse.Namespace) -> None:
         config = preset(name)
         data = dataclasses.replace(config.data, train=200, **FEW)
         config = dataclasses.replace(config, data=data, data_dir=args.scratch)
-        source = load_splits(config, scoring=False)["train"]
+        with contextlib.redirect_stdout(sys.stderr):
+            source = load_splits(config, scoring=False)["train"]
         batches, start = training_batches(source, config, 0, 1), time.process_time()
         count = sum(len(batch["left"]) for batch in itertools.islice(batches, 400))
         row(f"input of `{name}`", f"{count / (time.process_time() - start):.0f} examples/s a core")
