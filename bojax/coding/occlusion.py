@@ -32,13 +32,21 @@ def _known(values: Array, otherwise: ArrayLike = 0.0) -> Array:
     return jnp.where(jnp.isnan(values), otherwise, values)
 
 
+def _median(maps: Array) -> Array:
+    """Is `nanmedian` over each map, without its gather, which a sharded batch does not allow."""
+    ranked = jnp.sort(maps.reshape(*maps.shape[:-2], -1))
+    known = (~jnp.isnan(ranked)).sum(-1, keepdims=True)
+    middle = abs(2 * jnp.ones_like(ranked, jnp.int32).cumsum(-1) - known - 1) <= 1
+    return jnp.nanmean(jnp.where(middle, ranked, jnp.nan), -1)[..., None, None]
+
+
 def _least_jump(nearness: Map) -> Float[Array, "*batch 1 1"]:
     """Sets the threshold by the median roughness, on a sample of pixels."""
     stride = max(1, int((nearness.shape[-2] * nearness.shape[-1] / 2000) ** 0.5))
     left, here, right = (
         shifted(nearness[..., ::stride, :], 0, dx)[..., ::stride] for dx in (-1, 0, 1)
     )
-    noise = jnp.nanmedian(abs((left + right) / here - 2), (-2, -1), keepdims=True)
+    noise = _median(abs((left + right) / here - 2))
     return jnp.clip(4 * _known(noise), LEAST_JUMP, LEAST_JUMP_IN_NOISE)
 
 
