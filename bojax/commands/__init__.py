@@ -82,7 +82,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def keep_freed_memory() -> None:
-    """Spares each training step on a CPU the fresh pages for its scratch, a fifth of its time.
+    """Spares each training step on a CPU the fresh pages for its scratch, a sixth of its time.
 
     It must come before JAX first computes.
     """
